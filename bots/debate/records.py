@@ -1,0 +1,105 @@
+"""Debates in the store."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import delete, insert, select, update
+
+from bots.debate.consensus import Statement
+from bots.debate.plan import Plan
+from bots.debate.tables import debates, messages, votes
+from bots.debate.votes import Vote
+from core.codec import adapter
+from core.errors import NotFound
+from core.i18n import _
+from core.jobs import JobRecord, lifecycle
+from core.jobs import records as job_records
+from core.operations import Context
+from core.store import Transaction
+from core.store.tables import jobs
+
+KIND = "debate"
+
+Author = Literal["seat", "person", "juror"]
+
+
+@dataclass(frozen=True)
+class Debate:
+    job: JobRecord
+    plan: Plan
+    phase: int
+    closing: bool
+
+    @property
+    def id(self) -> str:
+        return self.job.id
+
+
+@dataclass(frozen=True)
+class DebateMessage:
+    id: int
+    kind: Author
+    agent_name: str
+    round: int
+    phase: str
+    content: str
+
+
+def create(tx: Transaction, debate_id: str) -> None:
+    tx.execute(insert(debates), id=debate_id, phase=0, closing=False)
+
+
+def get(tx: Transaction, job: JobRecord) -> Debate:
+    (row,) = tx.all(select(debates).where(debates.c.id == job.id))
+    return Debate(job, adapter(Plan).validate_json(job.input), row.phase, row.closing)
+
+
+def change(tx: Transaction, debate_id: str, **values: object) -> None:
+    tx.execute(update(debates).where(debates.c.id == debate_id).values(values))
+
+
+def visible(tx: Transaction, ctx: Context, limit: int) -> list[Debate]:
+    return [get(tx, job) for job in job_records.matching(tx, jobs.c.kind == KIND, ctx.visible_jobs, newest=limit)]
+
+
+def find(tx: Transaction, ctx: Context, debate_id: str | None) -> Debate:
+    """With no id: this conversation's newest debate that is under way, or else its newest."""
+    which = jobs.c.id == debate_id if debate_id else jobs.c.conversation == ctx.caller.conversation.key
+    found = job_records.matching(tx, jobs.c.kind == KIND, which, ctx.visible_jobs, newest=50)
+    if not found:
+        raise NotFound(_("There is no such debate here. `/debate list` shows them, and `/debate TOPIC` starts one."))
+    return get(tx, ([job for job in found if job.is_active] or found)[-1])
+
+
+def add_message(
+    tx: Transaction, job: JobRecord, kind: Author, author: str, number: int, phase: str, text: str
+) -> DebateMessage:
+    row = {"kind": kind, "author": author, "round": number, "phase": phase, "content": text}
+    message_id = tx.scalar(insert(messages).returning(messages.c.id), debate_id=job.id, at=tx.now, **row)
+    message = DebateMessage(message_id, kind, author, number, phase, text)
+    if kind != "juror":
+        lifecycle.emit(tx, job, "debate.message_added", {**vars(message), "debate_id": job.id})
+    return message
+
+
+def messages_of(tx: Transaction, debate_id: str, *kinds: Author, after: int = 0) -> list[DebateMessage]:
+    wanted = (messages.c.debate_id == debate_id, messages.c.kind.in_(kinds), messages.c.id > after)
+    rows = tx.all(select(messages).where(*wanted).order_by("id"))
+    return [DebateMessage(row.id, row.kind, row.author, row.round, row.phase, row.content) for row in rows]
+
+
+def ballots(tx: Transaction, debate_id: str, plan: Plan) -> list[Statement]:
+    """What the models whose votes count have said: the jurors, or with no jury the speakers. Never people."""
+    said = messages_of(tx, debate_id, "juror" if plan.method == "jury" else "seat")
+    voters = (message for message in said if message.kind == "juror" or message.agent_name != plan.moderator.seat.name)
+    return [Statement(message.agent_name, message.content, message.round) for message in voters]
+
+
+def cast(tx: Transaction, debate_id: str, person: str, vote: Vote) -> None:
+    tx.execute(delete(votes).where(votes.c.debate_id == debate_id, votes.c.person == person))
+    tx.execute(insert(votes), debate_id=debate_id, person=person, vote=vote)
+
+
+def peoples_votes(tx: Transaction, debate_id: str) -> dict[str, Vote]:
+    rows = tx.all(select(votes).where(votes.c.debate_id == debate_id).order_by("person"))
+    return {row.person: Vote(row.vote) for row in rows}

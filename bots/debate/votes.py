@@ -1,0 +1,85 @@
+"""Finds the explicit vote in a message. Prose is never taken for one."""
+
+import re
+import unicodedata
+from collections.abc import Iterator
+from enum import StrEnum
+
+
+class Vote(StrEnum):
+    YES = "yes"
+    NO = "no"
+    ABSTAIN = "abstain"
+
+
+_SPELLINGS = {
+    Vote.YES: "yes, y, aye, yea, yay, for, in favor, in favour, agree, agreed, support, approve, affirmative, +1, "
+    "赞成, 赞同, 同意, 支持, 是, 通过, 贊成, 贊同, 通過",
+    Vote.NO: "no, n, nay, against, disagree, oppose, opposed, reject, negative, not in favor, not in favour, "
+    "do not agree, don't agree, do not support, don't support, -1, "
+    "反对, 不赞成, 不赞同, 不同意, 不支持, 否, 否决, 不通过, 反對, 不贊成, 不贊同, 否決, 不通過",
+    Vote.ABSTAIN: "abstain, abstains, abstained, abstention, neutral, undecided, 弃权, 中立, 棄權",
+}
+_MEANINGS = {spelling: vote for vote, spellings in _SPELLINGS.items() for spelling in spellings.split(", ")}
+_SYMBOLS = {"👍": Vote.YES, "✅": Vote.YES, "👎": Vote.NO, "❌": Vote.NO}
+_WORD = "|".join(re.escape(spelling) for spelling in sorted(_MEANINGS, key=len, reverse=True))
+
+_LABEL = re.compile(
+    r"""(?:^[^\w]*(?:\d+[.)、]\s*)?|[.!?]\s+|。\s*)
+        (?: (?:(?:my|our|final|revised|updated|new)\s){0,2} vote (?:\s?\([^()]{1,30}\))?
+          | (?:我的?|最终|最終|本轮|本輪){0,2} (?:投票|表决|表決) (?:结果|結果|意见|意見)? )
+        \s* (?: [:=|\]】→—–] | -\s | is\s | $ )""",
+    re.VERBOSE,
+)
+_STATEMENT = re.compile(r"^[^\w]*(?:i\s(?:will\s)?vote\b:?|我投(?!票))")
+_CHOICE = re.compile(
+    rf"""(?:[^\w+-]|-\s)* (?:i\s|我)? (?P<word>{_WORD}) 票?
+         (?:\s(?:with\s)?the\s(?:motion|proposal)|(?:该|此|本)(?:提案|动议|方案))?
+         (?P<rest>$ | \s*[^\w\s'’-].* | \s+-.* | \s+(?:because|since|as|but|with|though|although)\b.*)""",
+    re.VERBOSE,
+)
+_ALTERNATIVE = re.compile(
+    rf"^\s*[?/]|^\W*(?:[/|]|or\b|或者?|还是)\W*(?:{_WORD})(?![a-z])|^\s*[,、]\s*(?:{_WORD})\s*(?:[,、]|or\b|或|$)"
+)
+_MARKUP = re.compile(r"~~.*?~~|</?(?:b|i|em|strong|p|span|code)>|[*_`#\u200b-\u200d\ufe0f\ufeff]")
+_LONGEST_LINE = 4000
+
+
+def extract(text: str) -> Vote | None:
+    """The last vote in the text. A quoted one is someone else's, unless it is the only one and the last word."""
+    lines = list(_lines(text))
+    own = quoted = None
+    for number, line in enumerate(lines):
+        following = lines[number + 1] if number + 1 < len(lines) else ""
+        if line.startswith(">"):
+            quoted = _vote_in(line, following) if not following else None
+        else:
+            own = _vote_in(line, following) or own
+    return own or quoted
+
+
+def _lines(text: str) -> Iterator[str]:
+    """The lines that say something, without markup. Those of a code block count as quoted."""
+    in_code = False
+    for line in text.splitlines():
+        if line.lstrip().startswith("```") and line.count("```") == 1:
+            in_code = not in_code
+        elif plain := _normalised(line):
+            yield f"> {plain}" if in_code else plain
+
+
+def _normalised(line: str) -> str:
+    line = unicodedata.normalize("NFKC", line[-_LONGEST_LINE:]).replace("’", "'")
+    return " ".join(_MARKUP.sub("", line).lower().split())
+
+
+def _vote_in(line: str, following: str) -> Vote | None:
+    labels = list(_LABEL.finditer(line)) or list(_STATEMENT.finditer(line))
+    if not labels:
+        return None
+    value = line[labels[-1].end() :].strip(" :") or following
+    if value in _SYMBOLS:
+        return _SYMBOLS[value]
+    choice = _CHOICE.fullmatch(value)
+    # "Vote: yes/no" is the form, not a vote, and "Vote: yes?" is a question.
+    return _MEANINGS[choice["word"]] if choice and not _ALTERNATIVE.search(choice["rest"]) else None

@@ -1,0 +1,3 @@
+from core.bot import Bot
+
+bot = Bot("system", prefixed=False)

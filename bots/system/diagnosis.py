@@ -1,0 +1,58 @@
+"""What `moot doctor` asks of a running engine."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import select
+
+from bots.system.declaration import bot
+from core.access import Access
+from core.errors import MootError, explain
+from core.jobs import Job
+from core.messages import outbox
+from core.models.roster import is_embedded
+from core.models.types import Message, Request
+from core.operations import Context, Started
+from core.store import Transaction
+from core.store.tables import outbox as outbox_table
+
+
+@dataclass(frozen=True)
+class Diagnosis:
+    model: str | None
+    model_problem: str | None
+    answered_by: str | None
+    priced: bool
+    pending_replies: int
+    missed_replies: int
+    last_delivery_error: str | None
+
+    def present(self) -> None:
+        """It is for the caller alone."""
+
+
+@bot.job("diagnosis", version=1)
+async def run_diagnosis(job: Job, call_model: bool) -> Diagnosis:
+    roster = job.services.models.roster
+    model = problem = answered_by = None
+    priced = False
+    try:
+        model = roster.default
+        priced = (await roster.describe(model)).price is not None
+        if call_model and not is_embedded(model):
+            probe = Request((Message("user", "Reply with OK."),), max_tokens=16, may_be_empty=True)
+            answered_by = (await job.ask("probe", probe)).model
+    except MootError as error:
+        problem = explain(error).message
+    return Diagnosis(model, problem, answered_by, priced, *await job.services.store.read(_deliveries))
+
+
+@bot.operation(access=Access.ADMIN, api_only=True)
+async def diagnose(ctx: Context, *, call_model: bool = True) -> Started[Diagnosis]:
+    """Check that the model answers, with one tiny call, and that replies arrive."""
+    return Started(await ctx.write(ctx.create_job, run_diagnosis, call_model, title="moot doctor"))
+
+
+def _deliveries(tx: Transaction) -> tuple[int, int, str | None]:
+    missed = outbox_table.c.status == outbox.Status.MISSED
+    last_error = tx.scalar(select(outbox_table.c.error).where(missed).order_by(outbox_table.c.id.desc()).limit(1))
+    return outbox.count(tx, outbox.Status.PENDING), outbox.count(tx, outbox.Status.MISSED), last_error

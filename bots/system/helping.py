@@ -1,0 +1,80 @@
+"""`/help`, written from the operations themselves."""
+
+from dataclasses import dataclass
+
+from bots.system.declaration import bot
+from core.access import Access
+from core.errors import NotFound
+from core.i18n import _
+from core.operations import Context, Operation, Surface
+from core.operations.commands import usage
+from core.text import suggest
+
+
+@dataclass(frozen=True)
+class CommandFacts:
+    summary: str
+    options: list[str]
+
+
+@bot.operation(access=Access.MEMBER, read_only=True, api_only=True)
+async def commands(ctx: Context) -> dict[str, CommandFacts]:
+    """List the chat commands that you may use, for a front end's menu or completion."""
+    catalog, in_chat = ctx.services.catalog, Context(ctx.services, ctx.caller, Surface.CHAT)
+    named = {f"/{group}": operation for group, operation in catalog.commands.defaults.items()}
+    named |= {operation.command: operation for operation in catalog.operations.values()}
+    return {
+        command: CommandFacts(
+            operation.summary, [name for name, each in operation.parameters.items() if not each.positional]
+        )
+        for command, operation in sorted(named.items())
+        if not in_chat.refusal(operation)
+    }
+
+
+@bot.operation(access=Access.MEMBER, verb="help", read_only=True)
+async def show_help(ctx: Context, command: str = "") -> str:
+    """List the commands, or explain one."""
+    catalog = ctx.services.catalog
+    offered = [operation for operation in catalog.operations.values() if not ctx.refusal(operation)]
+    defaults = list(catalog.commands.defaults.values())
+    name = "_".join(command.lower().lstrip("/!").replace("-", "_").split())
+    if not name:
+        return _overview(offered, defaults)
+    chosen = [operation for operation in offered if name in (operation.name, operation.group)]
+    if not chosen:
+        unknown = _("There is no command `/{word}`.").format(word=name[:40])
+        raise NotFound(unknown + suggest(name, catalog.commands.words, "/help "))
+    if len(chosen) == 1:
+        return _explain(chosen[0], default=chosen[0] in defaults)
+    parts = [_explain(operation, default=True) for operation in chosen if operation in defaults]
+    return "\n\n".join([*parts, "\n".join(_line(operation) for operation in chosen if operation not in defaults)])
+
+
+def _overview(operations: list[Operation], defaults: list[Operation]) -> str:
+    lines = [_line(operation, default=True) for operation in operations if operation in defaults]
+    lines += [_line(operation) for operation in operations if not operation.group]
+    groups = dict.fromkeys(operation.group for operation in operations if operation.group)
+    more = _("More: {commands}").format(commands=", ".join(f"`/help {group}`" for group in groups))
+    return "\n\n".join([_("Write to me in plain words, or use a command:"), "\n".join(lines), more])
+
+
+def _line(operation: Operation, *, default: bool = False) -> str:
+    return f"- `{usage(operation, default=default)}`: {_(operation.summary)}"
+
+
+def _explain(operation: Operation, *, default: bool) -> str:
+    lines = []
+    for parameter in operation.parameters.values():
+        schema = parameter.schema
+        facts = [schema.get("description", "")]
+        if "enum" in schema:
+            facts.append(_("One of {choices}.").format(choices=", ".join(f"`{choice}`" for choice in schema["enum"])))
+        if schema.get("default"):
+            facts.append(_("Default: `{value}`.").format(value=schema["default"]))
+        if any(facts) or not parameter.positional:
+            name = parameter.name.upper() if parameter.positional else f"--{parameter.name}"
+            lines.append(f"- `{name}` {' '.join(filter(None, facts))}".rstrip())
+    return "\n\n".join(
+        filter(None, [f"`{usage(operation, default=default)}`", operation.description, "\n".join(lines)])
+    )

@@ -1,0 +1,76 @@
+"""`/usage`."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from typing import Annotated, Literal
+
+from pydantic import Field
+
+from bots.system.declaration import bot
+from core.access import Access
+from core.clock import moment
+from core.i18n import _
+from core.models import ledger
+from core.models.ledger import Cost
+from core.operations import Context
+from core.store import Transaction
+from core.store.tables import usage
+
+_COLUMNS = {"model": "model", "person": "person", "job": "job_id", "seat": "seat"}
+
+
+@dataclass(frozen=True)
+class BudgetState:
+    name: str
+    setting: str
+    limit: float
+    used: float
+    shown: str
+
+
+@dataclass(frozen=True)
+class UsageReport:
+    person: str | None
+    """None for everyone together."""
+    since: datetime
+    total: Cost
+    breakdown: dict[str, Cost]
+    budgets: list[BudgetState]
+
+    def present(self) -> str:
+        heading = (
+            _("Your usage since {day} 00:00 UTC: {cost}.") if self.person else _("Usage since {day} 00:00 UTC: {cost}.")
+        )
+        lines = [f"- `{name}`: {cost}" for name, cost in self.breakdown.items()]
+        budgets = [
+            _("Used of {budget}: {amount}.").format(budget=each.name, amount=each.shown) for each in self.budgets
+        ]
+        return "\n\n".join(
+            filter(None, [heading.format(day=self.since.date(), cost=self.total), "\n".join(lines), *budgets])
+        )
+
+
+@bot.operation(access=Access.MEMBER, verb="usage", read_only=True)
+async def show_usage(
+    ctx: Context,
+    *,
+    days: Annotated[int, Field(ge=1, le=3660, description="How many days to cover, counting today.")] = 1,
+    by: Literal["model", "person", "job", "seat"] = "model",
+) -> UsageReport:
+    """Show the tokens and money that you have used, and how the budgets stand."""
+
+    def report(tx: Transaction) -> UsageReport:
+        since = moment(tx.now).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=days - 1)
+        person = None if ctx.oversees else ctx.caller.person
+        conditions = [usage.c.at >= since.timestamp(), *([usage.c.person == person] if person else [])]
+        budgets = []
+        for cap in ctx.services.models.caps:
+            if cap.scope != "job":
+                used = cap.spent(tx, ctx.caller.person)
+                budgets.append(
+                    BudgetState(cap.name, cap.setting, cap.limit, used, f"{cap.show(used)} / {cap.show(cap.limit)}")
+                )
+        breakdown = ledger.totals_by(tx, _COLUMNS[by], *conditions)
+        return UsageReport(person, since, ledger.total(tx, *conditions), breakdown, budgets)
+
+    return await ctx.read(report)

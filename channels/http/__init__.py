@@ -1,0 +1,7 @@
+"""The HTTP API. Replies are fetched by the client, and pushed only to a `callback_url`."""
+
+from channels.http.callbacks import NAME, open_callbacks
+from channels.http.settings import HttpSettings
+from core.messages.channel import ChannelKind
+
+channel = ChannelKind(NAME, open_callbacks, (HttpSettings,))

@@ -1,0 +1,120 @@
+"""The routes that take a message, run an operation, or report on a job."""
+
+import asyncio
+import secrets
+import time
+from urllib.parse import quote
+
+from aiohttp import web
+
+from channels.http import intake, payloads
+from channels.http.auth import TERMINAL, Authenticator, Bearer
+from channels.http.payloads import ExecuteAnswer, ExecuteRequest, Metrics, P, ProcessAnswer, ProcessRequest
+from channels.http.responses import answer, refusal
+from core.codec import plain
+from core.engine import Engine
+from core.errors import NotFound, TooLarge, UserError, explain
+from core.i18n import _
+from core.jobs import outcome, records
+from core.jobs.outcome import Outcome
+from core.messages import outbox
+from core.operations import Context, Started, Surface
+from core.settings import LimitSettings
+from core.text import clean
+
+DEFAULT_WAIT = 60
+LONGEST_WAIT = 3600
+_PARSED_IN_A_THREAD = 200_000
+
+
+class Api:
+    def __init__(self, engine: Engine, authenticator: Authenticator) -> None:
+        self.engine = engine
+        self.store = engine.services.store
+        self.limits = engine.services.settings[LimitSettings]
+        self._authenticator = authenticator
+
+    async def bearer(self, request: web.Request) -> Bearer:
+        return await self._authenticator.check(request.headers.get("Authorization", ""))
+
+    async def process(self, request: web.Request) -> web.Response:
+        bearer, wait = await self.bearer(request), _wait(request, DEFAULT_WAIT)
+        body = await self._body(request, ProcessRequest)
+        turn_id = await intake.submit(self.engine, bearer, intake.caller_of(self.engine, bearer, body), body)
+        result = await outcome.wait(self.store, turn_id, wait)
+        return answer(ProcessAnswer.of(result), 200 if result.settled else 202)
+
+    async def execute(self, request: web.Request) -> web.Response:
+        bearer, wait = await self.bearer(request), _wait(request, DEFAULT_WAIT)
+        body = await self._body(request, ExecuteRequest)
+        began = time.perf_counter()
+
+        def metrics() -> Metrics:
+            return Metrics(round((time.perf_counter() - began) * 1000, 1))
+
+        try:
+            result = await self._call(bearer, body)
+        except Exception as error:
+            return refusal(error, ExecuteAnswer(secrets.token_hex(6), "error", metrics(), error=explain(error)))
+        if isinstance(result, Started):
+            return self._report(await outcome.wait(self.store, result.job_id, wait))
+        return answer(ExecuteAnswer(secrets.token_hex(6), "success", metrics(), plain(result)))
+
+    async def job(self, request: web.Request) -> web.Response:
+        return self._report(await outcome.wait(self.store, await self._visible_job(request), _wait(request, 0)))
+
+    async def file(self, request: web.Request) -> web.Response:
+        replies = await self.store.read(outbox.of_job, await self._visible_job(request))
+        for file in (
+            file for posted in replies for file in posted.reply.files if file.id == request.match_info["file"]
+        ):
+            headers = {
+                "Content-Disposition": f"attachment; filename*=UTF-8''{quote(file.name, safe='')}",
+                "X-Content-Type-Options": "nosniff",
+            }
+            return web.Response(
+                body=await self.engine.services.files.get(file), content_type=file.media_type, headers=headers
+            )
+        raise NotFound(_("That job has no such file."))
+
+    async def parse(self, kind: type[P], body: bytes | str) -> P:
+        if len(body) > _PARSED_IN_A_THREAD:
+            return await asyncio.to_thread(payloads.read, kind, body, self.limits.json_depth)
+        return payloads.read(kind, body, self.limits.json_depth)
+
+    async def _call(self, bearer: Bearer, body: ExecuteRequest) -> object:
+        caller, services = bearer.caller(body.user_id, body.session_id), self.engine.services
+        if bearer.channel != TERMINAL:
+            urgent = services.catalog.operation(body.tool_call.tool_name).urgent
+            self.engine.inbox.count(caller.person, urgent=urgent)
+        return await Context(services, caller, Surface.API).call(body.tool_call.tool_name, body.tool_call.parameters)
+
+    async def _visible_job(self, request: web.Request) -> str:
+        bearer, job_id = await self.bearer(request), clean(request.match_info["id"])
+        job = await self.store.read(records.get, job_id)
+        if job and (bearer.owns(job.caller.conversation.key) or bearer.is_person(job.caller.person)):
+            return job_id
+        raise outcome.no_such_job(job_id)
+
+    async def _body(self, request: web.Request, kind: type[P]) -> P:
+        limit = self.limits.request_bytes
+        try:
+            if (request.content_length or 0) <= limit:
+                return await self.parse(kind, await request.read())
+        except web.HTTPRequestEntityTooLarge:
+            pass
+        raise TooLarge(
+            _("The request body is too large: the limit is {limit:,} bytes (limits.request_bytes).").format(limit=limit)
+        )
+
+    def _report(self, result: Outcome) -> web.Response:
+        return answer(ExecuteAnswer.of(result, self.store.clock.now()), 200 if result.settled else 202)
+
+
+def _wait(request: web.Request, default: float) -> float:
+    try:
+        if (seconds := float(request.query.get("wait", default))) >= 0:
+            return min(seconds, LONGEST_WAIT)
+    except ValueError:
+        pass
+    raise UserError(_("`wait` must be a number of seconds, 0 or more."))

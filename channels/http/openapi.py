@@ -1,0 +1,102 @@
+"""The OpenAPI document, written from the payloads and the operations."""
+
+from importlib.metadata import version
+from typing import Any, get_args, get_origin
+
+from pydantic import TypeAdapter
+
+from channels.http.payloads import ErrorAnswer, ExecuteAnswer, ExecuteRequest, ProcessAnswer, ProcessRequest
+from core.codec import adapter
+from core.operations import Operation, Started
+from core.operations.catalog import Catalog
+
+Json = dict[str, Any]
+
+_SCHEMAS = "#/components/schemas/"
+_WAIT = {"name": "wait", "in": "query", "schema": {"type": "number", "minimum": 0}, "description": "Seconds to wait."}
+_AFTER = {
+    "name": "after",
+    "in": "query",
+    "schema": {"type": "integer", "minimum": 0},
+    "description": "Resume after this id.",
+}
+
+
+def document(catalog: Catalog) -> Json:
+    operations = list(catalog.operations.values())
+    types: dict[str, Any] = {
+        kind.__name__: kind for kind in (ProcessRequest, ExecuteRequest, ProcessAnswer, ExecuteAnswer, ErrorAnswer)
+    }
+    types |= {operation.name: _result_type(operation) for operation in operations}
+    found, definitions = TypeAdapter.json_schemas(
+        [(name, "validation", adapter(kind)) for name, kind in types.items()], ref_template=_SCHEMAS + "{model}"
+    )
+    schemas: Json = definitions["$defs"]
+    for operation in operations:
+        schemas[operation.name] = _call(operation)
+        schemas[f"{operation.name}.result"] = found[operation.name, "validation"]
+    del schemas["ToolCall"]
+    schemas["ExecuteRequest"]["properties"]["tool_call"] = {"oneOf": [_reference(each.name) for each in operations]}
+    return {
+        "openapi": "3.1.0",
+        "info": {"title": "Moot", "version": version("moot")},
+        "security": [{"bearer": []}],
+        "paths": _paths(),
+        "components": {"schemas": schemas, "securitySchemes": {"bearer": {"type": "http", "scheme": "bearer"}}},
+    }
+
+
+def _paths() -> Json:
+    job, file = (
+        {"name": name, "in": "path", "required": True, "schema": {"type": "string"}} for name in ("id", "file")
+    )
+    return {
+        "/api/v1/process": {"post": _json_route("Send a chat message", "ProcessAnswer", [_WAIT], "ProcessRequest")},
+        "/api/v1/execute": {"post": _json_route("Run an operation", "ExecuteAnswer", [_WAIT], "ExecuteRequest")},
+        "/api/v1/jobs/{id}": {"get": _json_route("Read a job", "ExecuteAnswer", [job, _WAIT])},
+        "/api/v1/jobs/{id}/files/{file}": {"get": _route("Download a reply's file", "*/*", [job, file])},
+        "/api/v1/events": {"get": _route("Follow the events; `Last-Event-ID` resumes", "text/event-stream", [_AFTER])},
+        "/api/v1/ws": {"get": _route("Chat over a WebSocket", None, [_AFTER], status="101")},
+        "/healthz": {"get": _route("Liveness", "application/json", []) | {"security": []}},
+        "/readyz": {"get": _route("The state of each channel and service", "application/json", []) | {"security": []}},
+        "/metrics": {"get": _route("Prometheus metrics", "text/plain", []) | {"security": []}},
+        "/openapi.json": {"get": _route("This document", "application/json", []) | {"security": []}},
+    }
+
+
+def _route(summary: str, media_type: str | None, parameters: list[Json], status: str = "200") -> Json:
+    success: Json = {"description": summary} | ({"content": {media_type: {}}} if media_type else {})
+    responses = {status: success, "default": {"description": "A refusal", **_json("ErrorAnswer")}}
+    return {"summary": summary, "parameters": parameters, "responses": responses}
+
+
+def _json_route(summary: str, answer: str, parameters: list[Json], body: str | None = None) -> Json:
+    route = _route(summary, None, parameters)
+    route["responses"]["200"] = {"description": "It has ended, or waits for someone", **_json(answer)}
+    route["responses"]["202"] = {"description": "It is still running", **_json(answer)}
+    return route | ({"requestBody": {"required": True, **_json(body)}} if body else {})
+
+
+def _call(operation: Operation) -> Json:
+    return {
+        "type": "object",
+        "description": f"{operation.description}\n\nIts result is `{operation.name}.result`.",
+        "x-access": operation.access,
+        "properties": {"tool_name": {"const": operation.name}, "parameters": operation.schema},
+        "required": ["tool_name", "parameters"] if operation.schema.get("required") else ["tool_name"],
+    }
+
+
+def _result_type(operation: Operation) -> Any:
+    """For an operation that starts a job, the job's result."""
+    declared = operation.annotations["return"]
+    started = next((each for each in (declared, *get_args(declared)) if get_origin(each) is Started), None)
+    return get_args(started)[0] if started else declared
+
+
+def _json(schema: str) -> Json:
+    return {"content": {"application/json": {"schema": _reference(schema)}}}
+
+
+def _reference(schema: str) -> Json:
+    return {"$ref": _SCHEMAS + schema}

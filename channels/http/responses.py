@@ -1,0 +1,56 @@
+"""JSON answers, also for every error."""
+
+from collections.abc import Mapping
+
+from aiohttp import web
+from aiohttp.http_exceptions import HttpProcessingError
+from aiohttp.typedefs import Handler
+
+from channels.http.payloads import ErrorAnswer
+from core.codec import encode
+from core.errors import Failure, RateLimited, explain
+
+_STATUSES = {
+    "validation": 400,
+    "tool": 400,
+    "unauthorized": 401,
+    "forbidden": 403,
+    "not_found": 404,
+    "conflict": 409,
+    "too_large": 413,
+    "rate_limited": 429,
+    "budget": 429,
+    "resource": 503,
+}
+_FRAMEWORK_TYPES = {404: "not_found", 405: "method_not_allowed"}
+
+
+def answer(payload: object, status: int = 200, headers: Mapping[str, str] | None = None) -> web.Response:
+    return web.Response(text=encode(payload), status=status, headers=headers, content_type="application/json")
+
+
+def refusal(error: Exception, payload: object) -> web.Response:
+    status = _STATUSES.get(getattr(error, "type", ""), 500)
+    headers = {"WWW-Authenticate": "Bearer"} if status == 401 else {}
+    if isinstance(error, RateLimited):
+        headers["Retry-After"] = str(error.retry_after)
+    return answer(payload, status, headers)
+
+
+@web.middleware
+async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamResponse:
+    try:
+        return await handler(request)
+    except web.HTTPException as error:
+        failure = Failure(
+            _FRAMEWORK_TYPES.get(error.status, "validation"), f"{error.text}. /openapi.json lists the routes."
+        )
+        return answer(
+            ErrorAnswer(failure), error.status, {"Allow": error.headers["Allow"]} if error.status == 405 else None
+        )
+    except (HttpProcessingError, web.RequestPayloadError, ConnectionError):
+        return answer(
+            ErrorAnswer(Failure("validation", "The body is cut off, or not in the encoding that it declares.")), 400
+        )
+    except Exception as error:
+        return refusal(error, ErrorAnswer(explain(error)))

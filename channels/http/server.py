@@ -1,0 +1,56 @@
+"""Puts the routes together and listens."""
+
+import asyncio
+from functools import cache, partial
+
+from aiohttp import web
+
+from channels.http import openapi, streams
+from channels.http.api import Api
+from channels.http.auth import Authenticator, Bearer
+from channels.http.health import Health
+from channels.http.responses import answer, errors_as_json
+from core.engine import Engine
+from core.errors import ResourceError
+
+
+class HttpServer:
+    def __init__(self, engine: Engine, standing_tokens: dict[str, Bearer]) -> None:
+        api, health = Api(engine, Authenticator(engine.services.store, standing_tokens)), Health(engine)
+        describe = cache(partial(openapi.document, engine.services.catalog))
+
+        async def serve_openapi(request: web.Request) -> web.Response:
+            return answer(await asyncio.to_thread(describe))
+
+        self.application = web.Application(middlewares=[errors_as_json], client_max_size=api.limits.request_bytes)
+        self.application.add_routes(
+            [
+                web.post("/api/v1/process", api.process),
+                web.post("/api/v1/execute", api.execute),
+                web.get("/api/v1/jobs/{id}", api.job),
+                web.get("/api/v1/jobs/{id}/files/{file}", api.file),
+                web.get("/api/v1/events", partial(streams.events, api), allow_head=False),
+                web.get("/api/v1/ws", partial(streams.websocket, api), allow_head=False),
+                web.get("/healthz", health.live),
+                web.get("/readyz", health.ready),
+                web.get("/metrics", health.metrics),
+                web.get("/openapi.json", serve_openapi),
+            ]
+        )
+        self._runner = web.AppRunner(self.application, access_log=None, shutdown_timeout=2)
+
+    async def start(self, host: str, port: int) -> str:
+        """Returns the address at which a client on this machine reaches it."""
+        await self._runner.setup()
+        try:
+            await web.TCPSite(self._runner, host, port, backlog=1024).start()
+        except OSError as error:
+            raise ResourceError(
+                f"Cannot listen on {host}:{port} ({error.strerror}). Change http.host or http.port."
+            ) from None
+        address, port = self._runner.addresses[0][:2]
+        address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
+        return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
+
+    async def stop(self) -> None:
+        await self._runner.cleanup()

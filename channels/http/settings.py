@@ -1,0 +1,13 @@
+from pydantic import Field
+
+from core.settings import Names, Secret, Section
+
+
+class HttpSettings(Section):
+    section = "http"
+
+    host: str = Field("127.0.0.1", description="The address to listen on.")
+    port: int = Field(8765, ge=0, le=65535, description="0 picks a free port.")
+    token: Secret | None = Field(None, description="An admin token. Generated on first start if unset.")
+    webhook_secret: Secret | None = Field(None, description="Signs callbacks. Generated on first start if unset.")
+    callback_hosts: Names = Field((), description="Hosts that member and relay tokens may name in `callback_url`.")

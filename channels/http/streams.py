@@ -1,0 +1,165 @@
+"""The event log as server-sent events, and chat over a WebSocket."""
+
+import asyncio
+import re
+from contextlib import suppress
+from dataclasses import dataclass
+
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from channels.http import intake
+from channels.http.api import Api
+from channels.http.auth import Bearer
+from channels.http.payloads import ProcessAnswer, ProcessRequest, ReplyView
+from core.bus import Changed, Draft, Watch
+from core.codec import encode, plain
+from core.errors import Unauthorized, UserError, explain
+from core.events import log
+from core.i18n import _
+from core.jobs import outcome
+from core.jobs.outcome import Outcome
+from core.messages import outbox
+from core.messages.outbox import Posted
+from core.messages.types import Conversation
+from core.store import Transaction
+from core.text import clean
+
+_KEEP_ALIVE_SECONDS = 20
+_BETWEEN_DRAFTS_SECONDS = 0.04
+
+
+async def events(api: Api, request: web.Request) -> web.StreamResponse:
+    bearer = await api.bearer(request)
+    position = _position(request.headers.get("Last-Event-ID") or request.query.get("after"), "Last-Event-ID")
+    response = web.StreamResponse(
+        headers={"Content-Type": "text/event-stream", "Cache-Control": "no-store", "X-Accel-Buffering": "no"}
+    )
+    with api.store.bus.watch(log.TOPIC) as watch, suppress(ConnectionError, Unauthorized):
+        position = await api.store.read(log.last_id) if position is None else position
+        await response.prepare(request)
+        await response.write(b": connected\n\n")
+        while True:
+            batch = await api.store.read(log.after, position)
+            await api.bearer(request)  # A revoked token loses its stream too.
+            if batch:
+                position = batch[-1].id
+                visible = (event for event in batch if bearer.owns(event.conversation))
+                await response.write(
+                    "".join(f"id: {e.id}\nevent: {e.type}\ndata: {encode(e)}\n\n" for e in visible).encode()
+                )
+            elif api.store.bus.closed:
+                break
+            else:
+                try:
+                    await asyncio.wait_for(watch.next(), _KEEP_ALIVE_SECONDS)
+                except TimeoutError:
+                    await response.write(b": keep-alive\n\n")
+    return response
+
+
+async def websocket(api: Api, request: web.Request) -> web.WebSocketResponse:
+    bearer = await api.bearer(request)
+    after = _position(request.query.get("after"), "after")
+    user_id, session_id = (clean(request.query.get(name, ""))[:200] or None for name in ("user_id", "session_id"))
+    home = bearer.caller(user_id, session_id).conversation
+    socket = web.WebSocketResponse(heartbeat=_KEEP_ALIVE_SECONDS * 3, max_msg_size=api.limits.request_bytes, timeout=1)
+    with api.store.bus.watch(home) as watch:
+        seen = await api.store.read(outbox.last_id) if after is None else after
+        await socket.prepare(request)
+        await ChatSocket(api, request, socket, bearer, watch, seen, user_id, session_id).serve()
+    return socket
+
+
+@dataclass
+class ChatSocket:
+    """Follows the conversation that it was opened for, and every other in which it posts."""
+
+    api: Api
+    request: web.Request
+    socket: web.WebSocketResponse
+    bearer: Bearer
+    watch: Watch
+    seen: int
+    user_id: str | None
+    session_id: str | None
+
+    def __post_init__(self) -> None:
+        self._open_turns: dict[str, str | None] = {}
+
+    async def serve(self) -> None:
+        self.watch.put(Changed())
+        tasks = [asyncio.create_task(self._receive()), asyncio.create_task(self._push())]
+        try:
+            done, _pending = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+        error = done.pop().exception()
+        if error and not isinstance(error, ConnectionError):
+            await self._send("error", {"error": explain(error)})
+        await self.socket.close(code=WSCloseCode.POLICY_VIOLATION if error else WSCloseCode.GOING_AWAY)
+
+    async def _receive(self) -> None:
+        async for frame in self.socket:
+            if frame.type in (WSMsgType.TEXT, WSMsgType.BINARY):
+                await self.api.bearer(self.request)
+                await self._accept(frame.data)
+
+    async def _accept(self, data: str | bytes) -> None:
+        message_id = None
+        try:
+            body = await self.api.parse(ProcessRequest, data)
+            message, message_id = body.message, body.message.message_id
+            message.user_id, message.session_id = message.user_id or self.user_id, message.session_id or self.session_id
+            caller = intake.caller_of(self.api.engine, self.bearer, body)
+            self.watch.add(caller.conversation)
+            turn_id = await intake.submit(self.api.engine, self.bearer, caller, body)
+        except Exception as error:
+            await self._send("error", {"message_id": message_id, "error": explain(error)})
+            return
+        await self._send("accepted", {"message_id": message_id, "job_id": turn_id})
+        self._open_turns[turn_id] = message_id
+        self.watch.add(turn_id)
+        self.watch.put(Changed())
+
+    async def _push(self) -> None:
+        while not self.api.store.bus.closed:
+            updates = await self.watch.next()
+            await self.api.bearer(self.request)
+            # Drafts are withdrawn after their reply is stored, so replies go first and nothing flickers.
+            if Changed() in updates:
+                await self._catch_up()
+            for update in updates:
+                if not isinstance(update, Changed):
+                    await self._send("draft" if isinstance(update, Draft) else "notice", update)
+            if any(isinstance(update, Draft) and update.text for update in updates):
+                await asyncio.sleep(_BETWEEN_DRAFTS_SECONDS)
+        await self._catch_up()
+
+    async def _catch_up(self) -> None:
+        turns = list(self._open_turns)
+        conversations = [topic.key for topic in self.watch.topics if isinstance(topic, Conversation)]
+
+        def read(tx: Transaction) -> tuple[list[Posted], list[Outcome]]:
+            return outbox.after(tx, self.seen, conversations, turns), [outcome.read(tx, turn) for turn in turns]
+
+        replies, outcomes = await self.api.store.read(read)
+        for posted in replies:
+            self.seen = posted.id
+            await self._send("reply", ReplyView.of(posted))
+        for turn, result in zip(turns, outcomes, strict=True):
+            if result.settled:
+                self.watch.remove(turn)
+                await self._send("done", {"message_id": self._open_turns.pop(turn), **plain(ProcessAnswer.of(result))})
+            elif result.job.id not in self.watch.topics:
+                self.watch.add(result.job.id)
+                self.watch.put(Changed())
+
+    async def _send(self, frame_type: str, payload: object) -> None:
+        await self.socket.send_str(encode({"type": frame_type, **plain(payload)}))
+
+
+def _position(text: str | None, name: str) -> int | None:
+    if text is not None and not re.fullmatch(r"[0-9]{1,18}", text):
+        raise UserError(_("`{name}` must be an id that Moot sent.").format(name=name))
+    return None if text is None else int(text)

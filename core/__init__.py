@@ -1,0 +1,1 @@
+"""The engine and its mechanisms. Nothing here names a platform or a bot."""

@@ -1,0 +1,32 @@
+"""The person on whose behalf something runs."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from core.messages.types import Conversation
+
+
+class Access(StrEnum):
+    MEMBER = "member"
+    ADMIN = "admin"
+
+    def allows(self, needed: "Access") -> bool:
+        return self is Access.ADMIN or needed is Access.MEMBER
+
+
+@dataclass(frozen=True)
+class Caller:
+    """Travels with every job and every operation, so an agent has exactly the rights of its person."""
+
+    person: str
+    access: Access
+    conversation: Conversation
+    private: bool = True
+    """Whether the person is alone with Moot in this conversation."""
+    language: str | None = None
+    deliver_to: Conversation | None = None
+    """Where replies are pushed. None if the person's client fetches them."""
+
+    @property
+    def is_admin(self) -> bool:
+        return self.access is Access.ADMIN

@@ -1,0 +1,1 @@
+"""The one agent loop, the roles that it plays, and delegation between them."""

@@ -1,0 +1,70 @@
+"""Delegation starts a child job in which another role works on a prompt, with a fresh context."""
+
+from dataclasses import dataclass
+
+from core.agent.loop import run_agent
+from core.agent.role import Role
+from core.errors import NotFound, ToolError
+from core.i18n import _
+from core.jobs import Job, JobKind, Mode
+from core.messages import history
+from core.models.types import Message
+from core.operations.context import Context, Started, Surface
+
+DEEPEST = 3
+
+
+@dataclass(frozen=True)
+class Task:
+    agent: str
+    prompt: str
+    model: str | None
+    depth: int
+
+
+@dataclass(frozen=True)
+class TaskResult:
+    agent: str
+    text: str
+
+    def present(self) -> str:
+        return f"**{self.agent}**\n\n{self.text}"
+
+
+async def _run_task(job: Job, task: Task) -> TaskResult:
+    role = _find(job.services.catalog.agents, task.agent)
+    variables = {"language": job.caller.language}
+    run = await run_agent(job, role, [Message("user", task.prompt)], variables=variables, model=task.model)
+    return TaskResult(role.name, run.text)
+
+
+run_task = JobKind("task", 1, _run_task)
+
+
+async def delegate(
+    ctx: Context, agent: str, prompt: str, *, in_background: bool, timeout: float
+) -> Started[TaskResult] | str:
+    """An agent waits for the answer unless it asks not to. A person is never kept waiting: they are told later."""
+    _find(ctx.services.catalog.agents, agent)
+    parent = ctx.within
+    depth = run_task.input.validate_json(parent.input).depth + 1 if parent and parent.kind == run_task.name else 1
+    if depth > DEEPEST:
+        raise ToolError(f"Delegation goes at most {DEEPEST} levels deep. Do this yourself.")
+    task = Task(agent, prompt, await ctx.read(history.chosen_model, ctx.caller.conversation), depth)
+    waiter = ctx.job if ctx.surface is Surface.AGENT and not in_background else None
+    mode = Mode.CHILD if waiter else Mode.BACKGROUND
+    job_id = await ctx.write(ctx.create_job, run_task, task, title=f"{agent}: {prompt}", mode=mode, timeout=timeout)
+    if waiter is None:
+        return Started(job_id)
+    ending = await waiter.join(job_id)
+    if ending.error:
+        raise ToolError(f"The agent `{agent}` failed. {ending.error.message}")
+    assert isinstance(ending.result, dict)
+    return str(ending.result["text"])
+
+
+def _find(agents: dict[str, Role], name: str) -> Role:
+    if name not in agents:
+        known = ", ".join(f"`{known}`" for known in agents)
+        raise NotFound(_("There is no agent `{name}`. These exist: {known}.").format(name=name[:40], known=known))
+    return agents[name]

@@ -1,0 +1,17 @@
+"""A role is data. The loop enforces it."""
+
+from dataclasses import dataclass
+
+from core.prompts import Prompt
+
+
+@dataclass(frozen=True)
+class Role:
+    name: str
+    description: str
+    """What it is good for, in a few words, for whoever may delegate to it."""
+    prompt: Prompt
+    tools: tuple[str, ...] = ()
+    """The operations that it may call, if its person may too."""
+    model: str | None = None
+    max_steps: int = 12

@@ -1,0 +1,67 @@
+"""A bot is a folder that declares operations, jobs, agents, tables and settings on one of these."""
+
+from collections.abc import Awaitable, Callable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from core.access import Access
+from core.agent.role import Role
+from core.jobs import Job, JobKind
+from core.jobs.kind import In, Out
+from core.messages.types import Inbound
+from core.operations import Operation
+from core.settings import Section
+
+F = TypeVar("F", bound=Callable[..., Awaitable[Any]])
+
+
+@dataclass
+class Bot:
+    name: str
+    prefixed: bool = True
+    """Whether its commands begin with its name, as `/debate list` does and `/help` does not."""
+    migrations: str | None = None
+    """The package that builds its tables."""
+    sections: tuple[type[Section], ...] = ()
+    agents: list[Role] = field(default_factory=list)
+    """The roles that others may delegate to."""
+    operations: list[Operation] = field(default_factory=list)
+    jobs: list[JobKind[Any, Any]] = field(default_factory=list)
+    default: Operation | None = None
+    answerer: JobKind[Inbound, Any] | None = None
+    """The job that answers plain text."""
+
+    def operation(
+        self,
+        *,
+        access: Access,
+        verb: str | None = None,
+        group: str | None = None,
+        default: bool = False,
+        read_only: bool = False,
+        urgent: bool = False,
+        api_only: bool = False,
+    ) -> Callable[[F], F]:
+        """Declare `async def verb(ctx, ...)`. It is then the operation `group_verb` and the command `/group verb`."""
+        group = group or (self.name if self.prefixed else None)
+
+        def declare(function: F) -> F:
+            word = verb or function.__name__
+            if not function.__doc__:
+                raise ValueError(f"The operation {word} needs a docstring: it is the help and the tool's description.")
+            name = f"{group}_{word}" if group else word
+            self.operations.append(Operation(name, group, word, function, access, read_only, urgent, api_only))
+            if default:
+                self.default = self.operations[-1]
+            return function
+
+        return declare
+
+    def job(self, name: str, *, version: int) -> Callable[[Callable[[Job, In], Awaitable[Out]]], JobKind[In, Out]]:
+        """Declare `async def body(job, input)`. Its result is stored, and presented to the conversation."""
+
+        def declare(body: Callable[[Job, In], Awaitable[Out]]) -> JobKind[In, Out]:
+            self.jobs.append(kind := JobKind(name, version, body))
+            return kind
+
+        return declare

@@ -1,0 +1,18 @@
+"""Time, as an object that tests can replace."""
+
+import asyncio
+import time
+from datetime import UTC, datetime
+
+
+class Clock:
+    def now(self) -> float:
+        """Seconds since the epoch."""
+        return time.time()
+
+    async def sleep(self, seconds: float) -> None:
+        await asyncio.sleep(seconds)
+
+
+def moment(at: float) -> datetime:
+    return datetime.fromtimestamp(at, UTC)

@@ -1,0 +1,140 @@
+"""Errors, sorted by who must act. The text of each is written for that reader."""
+
+import logging
+import random
+import re
+import time
+from dataclasses import dataclass
+from email.utils import parsedate_to_datetime
+from enum import Enum, auto
+from typing import ClassVar
+
+from core.i18n import _
+from core.redaction import redact
+from core.text import clean
+
+log = logging.getLogger(__name__)
+
+
+class MootError(Exception):
+    type: ClassVar[str] = "internal"
+
+
+class UserError(MootError):
+    """The person must change what they asked for."""
+
+    type = "validation"
+
+
+class Unauthorized(UserError):
+    type = "unauthorized"
+
+
+class Forbidden(UserError):
+    type = "forbidden"
+
+
+class NotFound(UserError):
+    type = "not_found"
+
+
+class Conflict(UserError):
+    type = "conflict"
+
+
+class TooLarge(UserError):
+    type = "too_large"
+
+
+class RateLimited(UserError):
+    type = "rate_limited"
+
+    def __init__(self, message: str, retry_after: int) -> None:
+        super().__init__(message)
+        self.retry_after = retry_after
+
+
+class ToolError(MootError):
+    """The model must change how it calls a tool."""
+
+    type = "tool"
+
+
+class AgentError(MootError):
+    """No model gave an answer; the operator may have to act."""
+
+    type = "agent"
+
+
+class ResourceError(MootError):
+    """Something that the operator provides is missing or used up."""
+
+    type = "resource"
+
+
+class BudgetExceeded(ResourceError):
+    type = "budget"
+
+
+class Interrupted(MootError):
+    """A step reached the outside world and was cut off, so nobody knows whether it took effect."""
+
+    type = "interrupted"
+
+
+class Cause(Enum):
+    NETWORK = auto()
+    CONTENTION = auto()
+    PASSING = auto()
+
+
+class CommunicationError(MootError):
+    """Nobody must act yet: try again after `delay`."""
+
+    type = "communication"
+
+    def __init__(self, message: str, cause: Cause, retry_after: float | None = None) -> None:
+        super().__init__(message)
+        self.cause = cause
+        self.retry_after = retry_after
+
+    def delay(self, failures: int, *, base: float = 1.0, longest: float = 300.0) -> float:
+        """Seconds to wait after the given number of failures in a row."""
+        if self.retry_after is not None:
+            return self.retry_after
+        backoff = min(base * 2.0 ** min(failures - 1, 30), longest)
+        match self.cause:
+            case Cause.NETWORK:
+                return backoff
+            case Cause.CONTENTION:
+                return random.uniform(base / 2, 2 * backoff)
+            case Cause.PASSING:
+                return base
+
+
+def retry_after_seconds(header: str | None) -> float | None:
+    """Read a `Retry-After` header, which is a number of seconds or a date."""
+    if re.fullmatch(r"\d{1,9}(\.\d+)?", (header or "").strip()):
+        return float(header or 0)
+    try:
+        return max(0.0, parsedate_to_datetime(header or "").timestamp() - time.time())
+    except ValueError:
+        return None
+
+
+@dataclass(frozen=True)
+class Failure:
+    """An error as it is stored and shown."""
+
+    type: str
+    message: str
+
+
+def explain(error: BaseException) -> Failure:
+    """Say what happened without a traceback or a secret. An unforeseen error goes to the log instead."""
+    if isinstance(error, MootError):
+        return Failure(error.type, clean(redact(str(error))))
+    log.error("Unexpected error", exc_info=error)
+    return Failure(
+        "internal", _("Something went wrong inside Moot. Try again; an admin can find the cause in the log.")
+    )

@@ -1,0 +1,1 @@
+"""The ordered log of what happened, and the hooks that it feeds."""

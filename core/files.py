@@ -1,0 +1,57 @@
+"""Attachments and reports, behind one protocol."""
+
+import asyncio
+import hashlib
+import os
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class File:
+    id: str
+    name: str
+    media_type: str
+    size: int
+
+
+class FileStore(Protocol):
+    async def put(self, name: str, media_type: str, content: bytes) -> File:
+        """Store the content durably. Storing it twice is harmless, so a job may repeat the call."""
+
+    async def get(self, file: File) -> bytes: ...
+
+
+class FolderFileStore:
+    """Keeps each file under the hash of its content."""
+
+    def __init__(self, folder: Path) -> None:
+        self._folder = folder
+
+    async def put(self, name: str, media_type: str, content: bytes) -> File:
+        file = File(hashlib.sha256(content).hexdigest(), name, media_type, len(content))
+        await asyncio.to_thread(write_atomically, self._path(file), content)
+        return file
+
+    async def get(self, file: File) -> bytes:
+        return await asyncio.to_thread(self._path(file).read_bytes)
+
+    def _path(self, file: File) -> Path:
+        return self._folder / file.id[:2] / file.id
+
+
+def write_atomically(path: Path, content: bytes) -> None:
+    """Leave the old content or the new, never a part, in a file that only its owner can read."""
+    path = path.resolve()
+    path.parent.mkdir(parents=True, exist_ok=True)
+    descriptor, draft = tempfile.mkstemp(dir=path.parent, prefix=".")
+    try:
+        with os.fdopen(descriptor, "wb") as stream:
+            stream.write(content)
+            stream.flush()
+            os.fsync(descriptor)
+        Path(draft).replace(path)
+    finally:
+        Path(draft).unlink(missing_ok=True)

@@ -1,0 +1,222 @@
+"""Every change of a job's state, each as one transaction."""
+
+import secrets
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pydantic import JsonValue
+from sqlalchemy import bindparam, insert, select, update
+
+from core.access import Caller
+from core.bus import Changed
+from core.codec import encode, plain
+from core.errors import Failure
+from core.events import log
+from core.i18n import _
+from core.jobs import records, runner
+from core.jobs.kind import In, JobKind
+from core.jobs.records import JobRecord, Mode, Status
+from core.messages import outbox
+from core.messages.types import Reply
+from core.store import Transaction
+from core.store.tables import jobs, steps
+from core.text import literal, shorten
+
+MOST_CRASHES = 3
+
+_THIS = jobs.c.id == bindparam("job")
+_INSERT = insert(jobs)
+_UPDATE = update(jobs).where(_THIS)
+_UPDATE_HELD = _UPDATE.where(jobs.c.lease == bindparam("held"), jobs.c.status == Status.RUNNING)
+_CLAIM = (
+    _UPDATE.where(jobs.c.status == Status.QUEUED).values(status=Status.RUNNING, lease=jobs.c.lease + 1).returning(jobs)
+)
+_INSERT_STEP = insert(steps)
+_HAS_STEP = select(steps.c.name).where(steps.c.job_id == bindparam("job"), steps.c.name == bindparam("step"))
+
+
+class LeaseLost(Exception):
+    """The job was cancelled or taken over, so this run of it may write nothing more."""
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How a child ended, as its parent learns it."""
+
+    result: JsonValue = None
+    error: Failure | None = None
+
+
+def create(
+    tx: Transaction,
+    kind: JobKind[In, Any],
+    job_input: In,
+    caller: Caller,
+    *,
+    title: str,
+    mode: Mode,
+    parent: JobRecord | None = None,
+    message_key: str | None = None,
+    timeout: float | None = None,
+) -> str:
+    job_id = secrets.token_hex(6)
+    deadlines = [tx.now + timeout if timeout else None, parent.deadline if parent and mode is Mode.CHILD else None]
+    tx.execute(
+        _INSERT,
+        id=job_id,
+        kind=kind.name,
+        version=kind.version,
+        title=shorten(title, 100),
+        status=Status.QUEUED,
+        mode=mode,
+        owner=caller.person,
+        conversation=caller.conversation.key,
+        caller=encode(caller),
+        input=encode(job_input),
+        message_key=message_key,
+        parent_id=parent and parent.id,
+        root_id=parent.root_id if parent else job_id,
+        cause_id=parent.cause_id if parent else job_id,
+        lease=0,
+        crashes=0,
+        deadline=min(filter(None, deadlines), default=None),
+        created_at=tx.now,
+    )
+    if parent and mode is Mode.BACKGROUND:
+        tx.execute(_UPDATE, job=parent.id, follows_id=job_id)
+    tx.announce(runner.QUEUED, _ticket(job_id, caller, mode))
+    return job_id
+
+
+def claim(tx: Transaction, job_id: str) -> tuple[JobRecord, dict[str, str]] | None:
+    """Take the next lease on a queued job. Returns it with its finished steps."""
+    if not (row := tx.first(_CLAIM, job=job_id, heartbeat_at=tx.now, awaiting=None)):
+        return None
+    job = records.from_row(row)
+    return job, records.recorded_steps(tx, job_id) if job.lease > 1 or not job.is_turn else {}
+
+
+def hold(tx: Transaction, job: JobRecord, **changes: object) -> None:
+    """The fence: go on only if this run still has the lease. Passing it is also the job's heartbeat."""
+    if not tx.execute(_UPDATE_HELD, job=job.id, held=job.lease, heartbeat_at=tx.now, **changes):
+        raise LeaseLost(job.id)
+
+
+def record_step(tx: Transaction, job_id: str, name: str, result: str) -> None:
+    tx.execute(_INSERT_STEP, job_id=job_id, name=name, result=result, at=tx.now)
+
+
+def say(tx: Transaction, job: JobRecord, reply: Reply) -> None:
+    caller = job.caller
+    outbox.post(tx, caller.conversation, reply, deliver_to=caller.deliver_to, job_id=job.id, cause_id=job.cause_id)
+
+
+def pause(tx: Transaction, job: JobRecord, waits: Mapping[str, Reply | None]) -> None:
+    """Give up the worker: until one of the waits is answered, or with none, until the next start."""
+    if not waits or any(tx.first(_HAS_STEP, job=job.id, step=name) for name in waits):
+        hold(tx, job, status=Status.QUEUED)
+        tx.announce(runner.QUEUED, _ticket(job.id, job.caller, job.mode))
+        return
+    hold(tx, job, status=Status.WAITING, awaiting=next(iter(waits)))
+    for name, prompt in waits.items():
+        if prompt and not tx.first(_HAS_STEP, job=job.id, step=f"{name}/asked"):
+            record_step(tx, job.id, f"{name}/asked", "null")
+            say(tx, job, prompt)
+            emit(tx, job, "job.waiting", {"kind": job.kind, "for": name})
+    _announce_change(tx, job)
+
+
+def signal(tx: Transaction, job_id: str, name: str, value: object) -> bool:
+    """Answer a wait, whether or not the job has reached it yet. The first answer stands."""
+    job = records.get(tx, job_id)
+    if job is None or not job.is_active or tx.first(_HAS_STEP, job=job_id, step=name):
+        return False
+    record_step(tx, job_id, name, encode(value))
+    if job.status is Status.WAITING:
+        tx.execute(_UPDATE, job=job_id, status=Status.QUEUED)
+        tx.announce(runner.QUEUED, _ticket(job_id, job.caller, job.mode))
+    return True
+
+
+def follow(tx: Transaction, job: JobRecord, turn: JobRecord | None) -> None:
+    """Have whoever waits for `turn` follow `job` too. A paused job's next replies then count as that turn's."""
+    if turn:
+        tx.execute(_UPDATE, job=turn.id, follows_id=job.id)
+    if job.status is Status.WAITING:
+        tx.execute(_UPDATE, job=job.id, cause_id=turn.cause_id if turn else job.id)
+
+
+def finish(tx: Transaction, job: JobRecord, result: object, reply: Reply | None) -> None:
+    hold(tx, job, status=Status.DONE, result=encode(result), ended_at=tx.now)
+    if not job.is_turn:
+        emit(tx, job, "job.completed", {"kind": job.kind})
+    _conclude(tx, job, Ending(result=plain(result) if job.mode is Mode.CHILD else None), reply)
+
+
+def fail(tx: Transaction, job: JobRecord, error: Failure) -> None:
+    hold(tx, job, status=Status.FAILED, error=encode(error), ended_at=tx.now)
+    emit(tx, job, "job.failed", {"kind": job.kind, "error": error})
+    text = error.message
+    if not job.is_turn:
+        text = _("Job `{id}` ({title}) failed. {reason}").format(id=job.id, title=literal(job.title), reason=text)
+    _conclude(tx, job, Ending(error=error), Reply(text))
+    for child in records.matching(tx, jobs.c.root_id == job.root_id, jobs.c.parent_id == job.id):
+        if child.mode is Mode.CHILD:  # Nobody is left to take its result.
+            cancel(tx, child, by=job.caller.person)
+
+
+def cancel(tx: Transaction, job: JobRecord, *, by: str) -> list[JobRecord]:
+    """End the job and all that descends from it. Returns those that were still active."""
+    error = Failure("cancelled", _("Stopped by {person}.").format(person=by))
+    current = records.get(tx, job.id) or job
+    active = [record for record in records.with_descendants(tx, current) if record.is_active]
+    for record in active:
+        tx.execute(_UPDATE, job=record.id, status=Status.CANCELLED, error=encode(error), ended_at=tx.now)
+        emit(tx, record, "job.cancelled", {"kind": record.kind, "by": by})
+        tx.announce(runner.CANCELLED, record.id)
+        _conclude(tx, record, Ending(error=error), None)
+    return active
+
+
+def recover(tx: Transaction) -> None:
+    """Requeue what was running when the last owner of the store died. Only the present owner may call this."""
+    for job in records.matching(tx, jobs.c.status == Status.RUNNING):
+        if job.crashes + 1 < MOST_CRASHES:
+            hold(tx, job, status=Status.QUEUED, crashes=job.crashes + 1)
+        else:
+            text = _("Moot crashed {count} times while working on this, and has given it up. Ask an admin to look.")
+            fail(tx, job, Failure("crashed", text.format(count=MOST_CRASHES)))
+
+
+def queued(tx: Transaction) -> list[runner.Ticket]:
+    waiting = records.matching(tx, jobs.c.status == Status.QUEUED)
+    return [_ticket(job.id, job.caller, job.mode, job.crashes) for job in waiting]
+
+
+def emit(tx: Transaction, job: JobRecord, event_type: str, data: Mapping[str, object]) -> None:
+    """Log an event that is visible wherever the job is."""
+    log.emit(tx, event_type, data, person=job.caller.person, conversation=job.caller.conversation.key, job_id=job.id)
+
+
+def _conclude(tx: Transaction, job: JobRecord, ending: Ending, reply: Reply | None) -> None:
+    if ending.error:  # A progress message must not go on looking alive.
+        note = _("Stopped.") if ending.error.type == "cancelled" else _("Failed.")
+        shown = {each.reply.slot: each.reply.text for each in outbox.of_job(tx, job.id) if each.job_id == job.id}
+        for slot in filter(None, shown):
+            say(tx, job, Reply(f"{shown[slot]}\n\n{note}", slot=slot))
+    if job.mode is Mode.CHILD and job.parent_id:
+        signal(tx, job.parent_id, records.ending_of(job.id), ending)
+    elif reply:
+        say(tx, job, reply)
+    _announce_change(tx, job)
+
+
+def _announce_change(tx: Transaction, job: JobRecord) -> None:
+    for topic in {job.id, job.cause_id}:
+        tx.announce(topic, Changed())
+
+
+def _ticket(job_id: str, caller: Caller, mode: Mode, crashes: int = 0) -> runner.Ticket:
+    lane = caller.conversation.key if mode is Mode.TURN else None
+    return runner.Ticket(job_id, caller.person, lane, urgent=mode is Mode.URGENT, suspect=crashes + 1 >= MOST_CRASHES)

@@ -1,0 +1,53 @@
+"""What has come of a message or a call, for whoever is waiting for it."""
+
+import asyncio
+from contextlib import suppress
+from dataclasses import dataclass
+
+from core.errors import NotFound
+from core.i18n import _
+from core.jobs import records
+from core.jobs.records import JobRecord, Status
+from core.messages import outbox
+from core.messages.outbox import Posted
+from core.store import Store, Transaction
+
+
+@dataclass(frozen=True)
+class Outcome:
+    job: JobRecord
+    """The job that was asked about, or the one that it started or moved on."""
+    settled: bool
+    """Everything that it set going has ended or waits for someone."""
+    replies: list[Posted]
+
+
+def read(tx: Transaction, job_id: str) -> Outcome:
+    family = records.with_effects(tx, job_id)
+    if (job := family.get(job_id)) is None:
+        raise no_such_job(job_id)
+    replies = outbox.of_job(tx, job_id)
+    if job.is_turn and job.follows_id and job.status is Status.DONE:
+        turn, job = job, family.get(job.follows_id) or records.get(tx, job.follows_id) or job
+        if turn.id not in (job.parent_id, job.cause_id):  # The turn joined a job that was already under way.
+            family[job.id] = job
+            replies += [posted for posted in outbox.of_job(tx, job.id) if posted.at >= turn.created_at]
+            replies = sorted({posted.id: posted for posted in replies}.values(), key=lambda posted: posted.id)
+    return Outcome(job, not any(record.is_busy for record in family.values()), replies)
+
+
+async def wait(store: Store, job_id: str, seconds: float) -> Outcome:
+    """The outcome once it has settled, or as it stands after the given time."""
+    with store.bus.watch(job_id) as watch:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(seconds):
+                while not (outcome := await store.read(read, job_id)).settled and not store.bus.closed:
+                    if outcome.job.id in watch.topics:
+                        await watch.next()
+                    watch.add(outcome.job.id)
+                return outcome
+        return await store.read(read, job_id)
+
+
+def no_such_job(job_id: str) -> NotFound:
+    return NotFound(_("There is no job `{id}` here. `/jobs` lists them.").format(id=job_id[:40]))

@@ -1,0 +1,166 @@
+"""Jobs as they are stored, and the questions that are asked of them."""
+
+import json
+from dataclasses import dataclass
+from enum import StrEnum
+from typing import Annotated
+
+from pydantic import Field, JsonValue
+from sqlalchemy import ColumnElement, bindparam, func, select
+
+from core.access import Caller
+from core.codec import adapter
+from core.errors import Failure
+from core.store import Transaction
+from core.store.tables import jobs, steps
+from core.store.transaction import AnyRow
+
+JobId = Annotated[str, Field(pattern=r"^[0-9a-f]{12}$")]
+
+
+class Status(StrEnum):
+    QUEUED = "queued"
+    RUNNING = "running"
+    WAITING = "waiting"
+    DONE = "done"
+    FAILED = "failed"
+    CANCELLED = "cancelled"
+
+
+ACTIVE = (Status.QUEUED, Status.RUNNING, Status.WAITING)
+
+
+class Mode(StrEnum):
+    TURN = "turn"
+    """Answers a message, after the conversation's earlier turns."""
+    URGENT = "urgent"
+    """A turn that waits for nothing."""
+    BACKGROUND = "background"
+    """Runs beside the conversation, and tells it the result."""
+    CHILD = "child"
+    """Gives its result to its parent, and says nothing itself."""
+
+
+def ending_of(job_id: str) -> str:
+    """The name under which a parent waits for this child."""
+    return f"ended/{job_id}"
+
+
+@dataclass(frozen=True)
+class JobRecord:
+    seq: int
+    id: str
+    kind: str
+    version: int
+    title: str
+    status: Status
+    mode: Mode
+    caller: Caller
+    input: str
+    parent_id: str | None
+    root_id: str
+    """The first ancestor. A job shares its budget with all that have the same."""
+    cause_id: str
+    """The turn or call that last set this job going. Whoever waits for that one follows this one too."""
+    follows_id: str | None
+    """The job that this turn started or moved on."""
+    awaiting: str | None
+    lease: int
+    crashes: int
+    deadline: float | None
+    stored_result: str | None
+    error: Failure | None
+    created_at: float
+    heartbeat_at: float | None
+    ended_at: float | None
+
+    @property
+    def result(self) -> JsonValue:
+        return None if self.stored_result is None else json.loads(self.stored_result)
+
+    @property
+    def is_turn(self) -> bool:
+        return self.mode in (Mode.TURN, Mode.URGENT)
+
+    @property
+    def is_active(self) -> bool:
+        return self.status in ACTIVE
+
+    @property
+    def is_busy(self) -> bool:
+        """Whether it will move on without anyone's help."""
+        if self.status is Status.WAITING:
+            return (self.awaiting or "").startswith(ending_of(""))
+        return self.is_active
+
+
+def from_row(row: AnyRow) -> JobRecord:
+    column = row._mapping
+    return JobRecord(
+        seq=column["seq"],
+        id=column["id"],
+        kind=column["kind"],
+        version=column["version"],
+        title=column["title"],
+        status=Status(column["status"]),
+        mode=Mode(column["mode"]),
+        caller=adapter(Caller).validate_json(column["caller"]),
+        input=column["input"],
+        parent_id=column["parent_id"],
+        root_id=column["root_id"],
+        cause_id=column["cause_id"],
+        follows_id=column["follows_id"],
+        awaiting=column["awaiting"],
+        lease=column["lease"],
+        crashes=column["crashes"],
+        deadline=column["deadline"],
+        stored_result=column["result"],
+        error=column["error"] and adapter(Failure).validate_json(column["error"]),
+        created_at=column["created_at"],
+        heartbeat_at=column["heartbeat_at"],
+        ended_at=column["ended_at"],
+    )
+
+
+_BY_ID = select(jobs).where(jobs.c.id == bindparam("id"))
+_BY_MESSAGE = select(jobs.c.id).where(jobs.c.message_key == bindparam("key"))
+_WITH_EFFECTS = select(jobs).where((jobs.c.id == bindparam("id")) | (jobs.c.cause_id == bindparam("id")))
+_STEPS = select(steps.c.name, steps.c.result).where(steps.c.job_id == bindparam("id")).order_by(steps.c.at)
+
+
+def get(tx: Transaction, job_id: str) -> JobRecord | None:
+    row = tx.first(_BY_ID, id=job_id)
+    return from_row(row) if row else None
+
+
+def find_turn(tx: Transaction, message_key: str) -> str | None:
+    job_id: str | None = tx.scalar(_BY_MESSAGE, key=message_key)
+    return job_id
+
+
+def with_effects(tx: Transaction, job_id: str) -> dict[str, JobRecord]:
+    """The job and those that it set going, by id."""
+    return {record.id: record for record in map(from_row, tx.all(_WITH_EFFECTS, id=job_id))}
+
+
+def with_descendants(tx: Transaction, job: JobRecord) -> list[JobRecord]:
+    family = {job.id: job}
+    for record in matching(tx, jobs.c.root_id == job.root_id):
+        if record.parent_id in family:
+            family[record.id] = record
+    return list(family.values())
+
+
+def matching(tx: Transaction, *conditions: ColumnElement[bool], newest: int | None = None) -> list[JobRecord]:
+    """Oldest first."""
+    rows = tx.all(select(jobs).where(*conditions).order_by(jobs.c.seq.desc()).limit(newest))
+    return [from_row(row) for row in reversed(rows)]
+
+
+def count_active(tx: Transaction) -> dict[Status, int]:
+    rows = tx.all(select(jobs.c.status, func.count()).where(jobs.c.status.in_(ACTIVE)).group_by(jobs.c.status))
+    return dict.fromkeys(ACTIVE, 0) | {Status(status): count for status, count in rows}
+
+
+def recorded_steps(tx: Transaction, job_id: str) -> dict[str, str]:
+    return {row.name: row.result for row in tx.all(_STEPS, id=job_id)}

@@ -1,0 +1,29 @@
+"""What the engine needs of whoever decides when jobs run."""
+
+from dataclasses import dataclass
+from typing import Protocol
+
+QUEUED = "jobs.queued"
+CANCELLED = "jobs.cancelled"
+
+
+@dataclass(frozen=True)
+class Ticket:
+    job_id: str
+    owner: str
+    lane: str | None
+    """Jobs of one lane run one at a time, in the order offered."""
+    urgent: bool = False
+    suspect: bool = False
+    """One more crash would fail it. Suspects run one at a time, so that the guilty one takes no other with it."""
+
+
+class Runner(Protocol):
+    def offer(self, ticket: Ticket) -> None:
+        """Run the job when its time comes. Offering one twice is harmless: only one claim succeeds."""
+
+    def interrupt(self, job_id: str) -> None:
+        """Stop the body of a job that has been cancelled."""
+
+    async def drain(self, patience: float) -> None:
+        """Start nothing more, wait up to `patience` seconds for what runs, then interrupt the rest."""

@@ -1,0 +1,69 @@
+"""Carries one job from its claim to its next resting state."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from core.errors import Failure, MootError, explain
+from core.i18n import _, language
+from core.jobs import lifecycle
+from core.jobs.job import Job, Paused
+from core.jobs.lifecycle import LeaseLost
+from core.messages.types import present
+from core.services import Services
+from core.store import Transaction
+
+
+class Outdated(MootError):
+    type = "outdated"
+
+
+class Worker:
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self.draining = asyncio.Event()
+
+    async def run(self, job_id: str) -> None:
+        store = self._services.store
+        if not (claimed := await store.insist(lifecycle.claim, job_id)):
+            return
+        job = Job(self._services, *claimed, self.draining)
+        language.set(job.caller.language)
+        with suppress(LeaseLost):
+            try:
+                await store.insist(await self._run_body(job))
+            except asyncio.CancelledError:
+                # A shutdown ran out of patience. That is no crash of the job's making.
+                await store.write(lifecycle.pause, job.record, {})
+                raise
+            except LeaseLost:
+                raise
+            except Exception as error:
+                await store.insist(lifecycle.fail, job.record, explain(error))
+
+    async def _run_body(self, job: Job) -> Callable[[Transaction], None]:
+        """Run the body, and return the write that records how far it came."""
+        record = job.record
+        kind = self._services.catalog.job_kind(record.kind, record.version)
+        if kind is None:
+            text = _("It was started by another version of Moot, and cannot be continued. Its record is kept.")
+            raise Outdated(text + " " + _("Please ask again."))
+        seconds_left = record.deadline and record.deadline - self._services.store.clock.now()
+        try:
+            async with asyncio.timeout(seconds_left) as limit:
+                result = await kind.body(job, kind.input.validate_json(record.input))
+        except Paused:
+            return partial(lifecycle.pause, job=record, waits=job.waits)
+        except TimeoutError:
+            if not limit.expired():
+                raise
+            return partial(lifecycle.fail, job=record, error=Failure("timeout", _("It ran past its time limit.")))
+        reply = present(result)
+
+        def finish(tx: Transaction) -> None:
+            for write in job.last_writes:
+                write(tx)
+            lifecycle.finish(tx, record, result, reply)
+
+        return finish

@@ -1,0 +1,1 @@
+"""What people send, what Moot answers, and the stored roads between."""

@@ -1,0 +1,1 @@
+"""The metered model call: the only road to a model."""

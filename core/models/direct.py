@@ -1,0 +1,97 @@
+"""The short path to an OpenAI-compatible endpoint, at a fraction of litellm's CPU and memory."""
+
+import json
+from collections.abc import AsyncIterator
+
+import aiohttp
+
+from core.errors import Cause, CommunicationError, MootError
+from core.i18n import _
+from core.models import failures, wire
+from core.models.roster import Model
+from core.models.types import Request
+from core.web import WebClient
+
+_LARGEST_ANSWER = 64 * 1024 * 1024
+
+
+class DirectTransport:
+    def __init__(self) -> None:
+        self._web = WebClient()
+        self._renamed_limit: set[str] = set()
+        self._no_stream_options: set[str] = set()
+
+    async def stream(self, model: Model, request: Request, answer: wire.Answer) -> None:
+        try:
+            while refusal := await self._post(model, request, answer):
+                if not self._learn_dialect(model, refusal):
+                    raise refusal
+        except aiohttp.ClientConnectorError as error:
+            raise failures.unreachable(str(error.os_error) or type(error).__name__) from None
+        except (aiohttp.ClientError, UnicodeError, json.JSONDecodeError):
+            raise failures.cut_off() from None
+
+    async def close(self) -> None:
+        await self._web.close()
+
+    async def _post(self, model: Model, request: Request, answer: wire.Answer) -> MootError | None:
+        payload = {"model": model.id, **wire.body(request)}
+        if model.name in self._renamed_limit:
+            payload["max_completion_tokens"] = payload.pop("max_tokens")
+        if model.name in self._no_stream_options:
+            del payload["stream_options"]
+        headers = {"Authorization": f"Bearer {model.api_key}"} if model.api_key else {}
+        async with self._web.post(
+            f"{model.base_url}/chat/completions", json.dumps(payload).encode(), headers
+        ) as response:
+            if response.status != 200:
+                detail = _detail(await response.content.read(8192))
+                return failures.from_status(response.status, detail, response.headers.get("Retry-After"))
+            if response.content_type == "application/json":
+                answer.add(json.loads(b"".join([data async for data in _bounded(response)])))
+            else:
+                await _read_events(response, answer)
+        return None
+
+    def _learn_dialect(self, model: Model, refusal: MootError) -> bool:
+        """Compatible servers differ in two parameters, and say so when they refuse one."""
+        for parameter, models in (
+            ("max_completion_tokens", self._renamed_limit),
+            ("stream_options", self._no_stream_options),
+        ):
+            if isinstance(refusal, failures.ModelUnusable) and parameter in str(refusal) and model.name not in models:
+                models.add(model.name)
+                return True
+        return False
+
+
+async def _read_events(response: aiohttp.ClientResponse, answer: wire.Answer) -> None:
+    rest, done = b"", False
+    try:
+        async for data in _bounded(response):
+            *lines, rest = (rest + data).split(b"\n")
+            payloads = [line[5:].strip() for line in lines if line.startswith(b"data:")]
+            done = done or b"[DONE]" in payloads
+            answer.add(
+                *(json.loads(text.decode(errors="replace")) for text in payloads if text not in (b"", b"[DONE]"))
+            )
+    except aiohttp.ClientError:
+        if not answer.finish_reason:  # Else only the usage figures are lost, and the answer is whole.
+            raise
+    if not (done or answer.finish_reason or rest.strip().endswith(b"[DONE]")):
+        raise failures.cut_off()
+
+
+async def _bounded(response: aiohttp.ClientResponse) -> AsyncIterator[bytes]:
+    async for data in response.content.iter_any():
+        if response.content.total_bytes > _LARGEST_ANSWER:
+            raise CommunicationError(_("its answer did not end"), Cause.PASSING)
+        yield data
+
+
+def _detail(content: bytes) -> str:
+    text = content.decode(errors="replace")
+    try:
+        return wire.error_text(json.loads(text))
+    except ValueError:
+        return text

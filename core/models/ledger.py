@@ -1,0 +1,127 @@
+"""What model calls have cost: a row for each call, and running totals that budgets are checked against."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from sqlalchemy import ColumnElement, case, delete, func, insert, select, text
+
+from core.bus import Changed
+from core.clock import moment
+from core.i18n import _, ngettext
+from core.models.types import Usage
+from core.store import Transaction
+from core.store.tables import reservations, spending, usage
+
+RELEASED = "budget.released"
+EVER = "ever"
+
+Scope = Literal["daily", "user_daily", "job"]
+
+_INSERT = insert(usage)
+_ADD = text(
+    "INSERT INTO spending (account, tokens, usd) VALUES (:account, :tokens, :usd) ON CONFLICT (account) "
+    "DO UPDATE SET tokens = spending.tokens + excluded.tokens, usd = spending.usd + excluded.usd"
+)
+
+
+@dataclass(frozen=True)
+class Payer:
+    person: str
+    job_id: str
+    root_id: str
+    seat: str
+    model: str
+
+
+def accounts(person: str, root_id: str, at: float) -> dict[Scope, str]:
+    day = moment(at).date().isoformat()
+    return {"daily": day, "user_daily": f"{day}/{person}", "job": f"job/{root_id}"}
+
+
+def record(tx: Transaction, payer: Payer, used: Usage, usd: float | None) -> None:
+    """An unknown cost is stored as unknown. It adds nothing to the dollar totals, which is why caps refuse it."""
+    tokens = {"input_tokens": used.input_tokens, "output_tokens": used.output_tokens}
+    tx.execute(_INSERT, **vars(payer), **tokens, estimated=used.estimated, usd=usd, at=tx.now)
+    amount = {"tokens": used.input_tokens + used.output_tokens, "usd": usd or 0.0}
+    names = [EVER, *accounts(payer.person, payer.root_id, tx.now).values()]
+    tx.execute_many(_ADD, [{"account": account, **amount} for account in names])
+
+
+def spent(tx: Transaction, account: str) -> tuple[int, float]:
+    row = tx.first(select(spending).where(spending.c.account == account))
+    return (row.tokens, row.usd) if row else (0, 0.0)
+
+
+def release(tx: Transaction, reservation_id: str) -> None:
+    if tx.execute(delete(reservations).where(reservations.c.id == reservation_id)):
+        tx.announce(RELEASED, Changed())
+
+
+def charge_abandoned(tx: Transaction) -> None:
+    """Calls that a crash cut off may have been billed in full, so they count as what was reserved for them."""
+    for row in tx.all(delete(reservations).returning(reservations)):
+        payer = Payer(row.person, row.job_id, row.root_id, row.seat, row.model)
+        record(tx, payer, Usage(row.input_tokens, row.output_tokens, estimated=True), row.usd)
+
+
+@dataclass(frozen=True)
+class Cost:
+    calls: int
+    input_tokens: int
+    output_tokens: int
+    usd: float | None
+    """None if any call's price is unknown."""
+    known_usd: float
+    unpriced_calls: int
+    estimated_calls: int
+
+    def __str__(self) -> str:
+        if not self.unpriced_calls:
+            money = dollars(self.known_usd)
+        elif self.unpriced_calls == self.calls:
+            money = _("cost unknown")
+        else:
+            money = _("{known} plus an unknown amount").format(known=dollars(self.known_usd))
+        tokens = f"{'~' if self.estimated_calls else ''}{self.input_tokens + self.output_tokens:,}"
+        form = ngettext(
+            "{calls} model call, {tokens} tokens, {money}", "{calls} model calls, {tokens} tokens, {money}", self.calls
+        )
+        return form.format(calls=self.calls, tokens=tokens, money=money)
+
+
+def dollars(amount: float) -> str:
+    if amount >= 1 or amount == round(amount, 2):
+        return f"${amount:,.2f}"
+    return f"${amount:.4f}" if amount >= 0.0001 else "<$0.0001"
+
+
+_TOTALS = (
+    func.count(),
+    func.sum(usage.c.input_tokens),
+    func.sum(usage.c.output_tokens),
+    func.sum(usage.c.usd),
+    func.count() - func.count(usage.c.usd),
+    func.sum(case((usage.c.estimated, 1), else_=0)),
+)
+
+
+def total(tx: Transaction, *conditions: ColumnElement[bool]) -> Cost:
+    return _cost(*tx.all(select(*_TOTALS).where(*conditions))[0])
+
+
+def totals_by(tx: Transaction, column: str, *conditions: ColumnElement[bool]) -> dict[str, Cost]:
+    rows = tx.all(select(usage.c[column], *_TOTALS).where(*conditions).group_by(column).order_by(column))
+    return {row[0]: _cost(*row[1:]) for row in rows}
+
+
+def of_job(root_id: str, job_id: str) -> list[ColumnElement[bool]]:
+    return [usage.c.root_id == root_id, usage.c.job_id == job_id]
+
+
+def _cost(
+    calls: int, read: int | None, written: int | None, usd: float | None, unpriced: int, estimated: int | None
+) -> Cost:
+    known = usd or 0.0
+    return Cost(
+        calls, int(read or 0), int(written or 0), None if unpriced else known, known, unpriced, int(estimated or 0)
+    )

@@ -1,0 +1,144 @@
+"""Reserve budget, call, retry, fall back, record."""
+
+import logging
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from core.errors import AgentError, CommunicationError, MootError, explain
+from core.fairness import FairGate
+from core.i18n import _
+from core.jobs import Job
+from core.models import budget, fitting, ledger
+from core.models.attempt import Attempt
+from core.models.direct import DirectTransport
+from core.models.drafts import Drafts
+from core.models.embedded.host import EmbeddedHost
+from core.models.failures import ContextOverflow, ModelUnusable
+from core.models.roster import Model, Roster, is_embedded
+from core.models.types import Completion, Request
+from core.models.via_litellm import LitellmTransport
+from core.models.wire import Transport
+from core.settings import BudgetSettings, LimitSettings, ModelSettings, Settings
+from core.store import Store
+
+log = logging.getLogger(__name__)
+
+_LONGEST_WAIT = 120  # A provider that asks for more patience than this is passed over.
+
+
+class Models:
+    def __init__(self, store: Store, settings: Settings, environment: Mapping[str, str], embedded_folder: Path) -> None:
+        limits = settings[LimitSettings]
+        self._store = store
+        self._settings = settings[ModelSettings]
+        self.roster = Roster(self._settings, environment)
+        self.caps = budget.caps(settings[BudgetSettings])
+        self._hosted_gate = FairGate(limits.model_calls)
+        self._embedded_gate = FairGate(limits.embedded_model_calls)
+        self._direct = DirectTransport()
+        self._litellm = LitellmTransport()
+        self._embedded = EmbeddedHost(embedded_folder, limits.embedded_model_calls)
+        self._drafts = Drafts(store.bus)
+
+    async def complete(self, job: Job, step: str, request: Request) -> Completion:
+        """Get an answer and record it as the job's step. Jobs call this through `Job.ask`."""
+        problems: dict[str, MootError] = {}
+        for name in self.roster.chain(request.model):
+            try:
+                return await self._keep_trying(job, step, request, await self.roster.describe(name))
+            except (ModelUnusable, CommunicationError) as problem:
+                log.info("%s failed: %s", name, problem)
+                problems[name] = problem
+        reasons = " ".join(f"`{name}`: {str(problem).rstrip('.')}." for name, problem in problems.items())
+        advice = (
+            _(" Please try again later.")
+            if any(isinstance(each, CommunicationError) for each in problems.values())
+            else ""
+        )
+        error = AgentError(_("The model gave no answer. {reasons}").format(reasons=reasons) + advice)
+        await job.save(step, explain(error))
+        raise error
+
+    async def close(self) -> None:
+        await self._embedded.close()
+        await self._direct.close()
+        await self._litellm.close()
+
+    async def _keep_trying(self, job: Job, step: str, request: Request, model: Model) -> Completion:
+        if model.price is None and any(cap.unit == "usd" for cap in self.caps):
+            raise ModelUnusable(_no_price(model))
+        longest = min(self._settings.max_output_tokens, model.max_output_tokens)
+        request = replace(request, max_tokens=min(request.max_tokens or longest, longest))
+        fitted = fitting.within_context(request, model.context_tokens)
+        failures = 0
+        while fitted:
+            try:
+                return await self._try(job, step, Attempt(job, fitted, model))
+            except ContextOverflow:
+                fitted = fitting.smaller_than(request, fitted)
+            except CommunicationError as problem:
+                failures += 1
+                if failures > self._settings.retries or (delay := problem.delay(failures)) > _LONGEST_WAIT:
+                    raise
+                await self._store.clock.sleep(delay)
+        raise ModelUnusable(_("the message is too long for its context. Send a shorter one, or pick another `/model`"))
+
+    async def _try(self, job: Job, step: str, attempt: Attempt) -> Completion:
+        title = attempt.request.draft_title
+        try:
+            async with self._admitted(job, attempt), self._transport(job, attempt) as (transport, silence):
+                job.pause_if_draining()
+                with self._drafts.showing(job, step, title):
+                    show = partial(self._drafts.show, job, step, title, attempt.model)
+                    answer = await attempt.run(
+                        transport, show, silence=silence, deadline=self._settings.deadline_seconds
+                    )
+                    self._drafts.learn(attempt.model, answer)
+                    completion = attempt.completion(answer)
+                    await job.save(step, completion, also=attempt.settle)
+                    return completion
+        except BaseException:
+            # Not awaited, so that it happens even when the job is being cancelled.
+            self._store.write(attempt.settle_if_open)
+            raise
+
+    @asynccontextmanager
+    async def _admitted(self, job: Job, attempt: Attempt) -> AsyncIterator[None]:
+        """Hold a slot and a reservation. A call that waits for budget leaves its slot to others meanwhile."""
+        gate = self._embedded_gate if is_embedded(attempt.model.name) else self._hosted_gate
+        while True:
+            with self._store.bus.watch(ledger.RELEASED) as releases:
+                async with gate.slot(job.caller.person):
+                    job.pause_if_draining()
+                    if await self._reserve(attempt):
+                        yield
+                        return
+                await releases.next()
+
+    async def _reserve(self, attempt: Attempt) -> bool:
+        if not self.caps:
+            return True
+        if limit := await self._store.insist(attempt.reserve, self.caps):
+            attempt.request = replace(attempt.request, max_tokens=limit)
+        return limit is not None
+
+    @asynccontextmanager
+    async def _transport(self, job: Job, attempt: Attempt) -> AsyncIterator[tuple[Transport, float]]:
+        """The way to the model, ready to use, and how long it may stay silent."""
+        if is_embedded(attempt.model.name):
+            async with self._embedded.serving(job, attempt.model) as attempt.model:
+                yield self._direct, self._settings.deadline_seconds  # A CPU may read a prompt for minutes.
+        elif attempt.model.direct:
+            yield self._direct, self._settings.timeout_seconds
+        else:
+            await self._litellm.load()
+            yield self._litellm, self._settings.timeout_seconds
+
+
+def _no_price(model: Model) -> str:
+    command = f"""moot config set model.prices '{{"{model.name}": {{"input": 1.0, "output": 4.0}}}}'"""
+    text = _("its price is unknown, and a dollar budget is set. An admin can give it, per million tokens: `{command}`")
+    return text.format(command=command)

@@ -1,0 +1,94 @@
+"""Prices and context sizes, from the table that litellm maintains. The table is read without importing litellm."""
+
+import json
+import re
+from dataclasses import dataclass
+from functools import cache
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from core.models.types import Usage
+
+_LONG_PROMPT = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
+
+
+@dataclass(frozen=True, slots=True)
+class Price:
+    """Dollars a token."""
+
+    input: float
+    output: float
+    cache_read: float | None = None
+    cache_write: float | None = None
+    long_prompt: "tuple[int, Price] | None" = None
+    """The price that holds instead, above so many input tokens."""
+
+    def of(self, usage: Usage) -> float:
+        price = self.at(usage.input_tokens)
+        read = min(usage.cache_read_tokens, usage.input_tokens)
+        written = min(usage.cache_write_tokens, usage.input_tokens - read)
+        return (
+            (usage.input_tokens - read - written) * price.input
+            + read * (price.cache_read or price.input)
+            + written * (price.cache_write or price.input)
+            + usage.output_tokens * price.output
+        )
+
+    def at(self, input_tokens: int) -> "Price":
+        return self.long_prompt[1] if self.long_prompt and input_tokens > self.long_prompt[0] else self
+
+    def at_worst(self, input_tokens: int, output_tokens: int) -> float:
+        price = self.at(input_tokens)
+        return input_tokens * max(price.input, price.cache_write or 0) + output_tokens * price.output
+
+
+FREE = Price(0, 0)
+
+
+@dataclass(frozen=True, slots=True)
+class Listing:
+    provider: str = ""
+    price: Price | None = None
+    context_tokens: int | None = None
+    max_output_tokens: int | None = None
+
+
+def look_up(provider: str, model_id: str) -> Listing:
+    """Slow the first time: call it off the event loop."""
+    table = _table()
+    if listing := table.get(f"{provider}/{model_id}"):
+        return listing
+    listing = table.get(model_id)
+    return listing if listing and listing.provider.startswith(provider) else Listing()
+
+
+@cache
+def _table() -> dict[str, Listing]:
+    spec = find_spec("litellm")
+    assert spec is not None and spec.origin is not None
+    path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
+    # Each entry is cut down as it is parsed. That saves memory, and lets other threads run meanwhile.
+    entries = json.loads(path.read_bytes(), object_hook=_listing)
+    return {name: entry for name, entry in entries.items() if isinstance(entry, Listing)}
+
+
+def _listing(entry: dict[str, Any]) -> object:
+    if "litellm_provider" not in entry:
+        return entry
+    if entry.get("mode") not in ("chat", "responses"):
+        return None
+    context, output = (int(entry.get(key) or 0) or None for key in ("max_input_tokens", "max_output_tokens"))
+    return Listing(entry["litellm_provider"], _price(entry), context, output)
+
+
+def _price(entry: dict[str, Any], tier: str = "") -> Price | None:
+    rates = [entry.get(f"{kind}_cost_per_token{tier}") for kind in ("input", "output")]
+    if rates[0] is None or rates[1] is None:
+        return None
+    long_prompt = None
+    if not tier and (match := next(filter(None, map(_LONG_PROMPT.fullmatch, entry)), None)):
+        dearer = _price(entry, f"_above_{match[1]}k_tokens")
+        long_prompt = (int(match[1]) * 1000, dearer) if dearer else None
+    read, write = (entry.get(f"cache_{kind}_input_token_cost{tier}") for kind in ("read", "creation"))
+    return Price(rates[0], rates[1], read, write, long_prompt)

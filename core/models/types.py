@@ -1,0 +1,67 @@
+"""What is sent to a model and what comes back, whichever provider serves it."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+from pydantic import JsonValue
+
+
+@dataclass(frozen=True)
+class ToolCall:
+    id: str
+    name: str
+    arguments: str
+    """JSON, as the model wrote it. It may be broken."""
+
+
+@dataclass(frozen=True)
+class Message:
+    role: Literal["system", "user", "assistant", "tool"]
+    content: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    tool_call_id: str | None = None
+    elastic: bool = False
+    """Whether its middle may be cut to fit the context."""
+
+
+@dataclass(frozen=True)
+class Tool:
+    name: str
+    description: str
+    parameters: dict[str, JsonValue]
+
+
+@dataclass(frozen=True)
+class Request:
+    messages: tuple[Message, ...]
+    model: str | None = None
+    """None for the default."""
+    tools: tuple[Tool, ...] = ()
+    max_tokens: int | None = None
+    temperature: float | None = None
+    schema: dict[str, JsonValue] | None = None
+    """A JSON schema that the answer must follow."""
+    seat: str = ""
+    """Whom the usage is recorded under, within the job."""
+    draft_title: str | None = None
+    """Set it, even to nothing, to show the answer to the conversation while it is being written."""
+    may_be_empty: bool = False
+
+
+@dataclass(frozen=True)
+class Usage:
+    input_tokens: int
+    output_tokens: int
+    cache_read_tokens: int = 0
+    cache_write_tokens: int = 0
+    estimated: bool = False
+
+
+@dataclass(frozen=True)
+class Completion:
+    text: str
+    """The answer alone: reasoning is never kept."""
+    model: str
+    tool_calls: tuple[ToolCall, ...] = ()
+    cut_short: bool = False
+    """The answer reached its output limit."""

@@ -1,0 +1,48 @@
+"""Everything that the installed bots offer, by name."""
+
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from core.agent.delegation import run_task
+from core.errors import NotFound
+from core.i18n import _
+from core.jobs import JobKind
+from core.operations.commands import Commands
+from core.operations.operation import Operation
+from core.operations.turn import run_command
+from core.text import suggest
+
+if TYPE_CHECKING:
+    from core.bot import Bot
+
+K = TypeVar("K")
+V = TypeVar("V")
+
+
+class Catalog:
+    def __init__(self, bots: Sequence["Bot"]) -> None:
+        self.bots = bots
+        self.operations = _unique((each.name, each) for bot in bots for each in bot.operations)
+        self.agents = _unique((role.name, role) for bot in bots for role in bot.agents)
+        kinds: list[JobKind[Any, Any]] = [run_command, run_task, *(kind for bot in bots for kind in bot.jobs)]
+        self._kinds = _unique(((kind.name, kind.version), kind) for kind in kinds)
+        self.answerer = next((bot.answerer for bot in bots if bot.answerer), None)
+        self.commands = Commands(self.operations.values(), {bot.name: bot.default for bot in bots if bot.default})
+
+    def operation(self, name: str) -> Operation:
+        if name not in self.operations:
+            unknown = _("There is no operation `{name}`.").format(name=name[:60])
+            raise NotFound(unknown + suggest(name, self.operations))
+        return self.operations[name]
+
+    def job_kind(self, name: str, version: int) -> JobKind[Any, Any] | None:
+        return self._kinds.get((name, version))
+
+
+def _unique(pairs: Iterable[tuple[K, V]]) -> dict[K, V]:
+    found: dict[K, V] = {}
+    for key, value in pairs:
+        if key in found:
+            raise ValueError(f"{key} is declared twice")
+        found[key] = value
+    return found

@@ -1,0 +1,120 @@
+"""Finds the operation that a chat command means."""
+
+import re
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass
+
+from core.errors import UserError
+from core.i18n import _
+from core.operations import options
+from core.operations.operation import Operation
+from core.text import nearest, suggest
+
+_COMMAND = re.compile(r"\s*(?P<mark>[/!])(?:moot\s+|moot$)?(?P<word>[^\W\d][\w-]*)?(?:\s+|$)", re.IGNORECASE)
+_WORD = re.compile(r"(\S+)\s*")
+
+
+@dataclass(frozen=True)
+class Invocation:
+    operation: Operation
+    arguments: Mapping[str, object]
+
+
+def usage(operation: Operation, *, default: bool = False) -> str:
+    words = [f"/{operation.group}" if default else operation.command]
+    for parameter in operation.parameters.values():
+        shown = "|".join(parameter.schema.get("enum", ())) or parameter.name.upper()
+        if parameter.positional:
+            words.append(shown if parameter.required else f"[{shown}]")
+        elif parameter.required:
+            words.append(f"--{parameter.name} {shown}")
+    return " ".join(words)
+
+
+class Commands:
+    def __init__(self, operations: Iterable[Operation], defaults: Mapping[str, Operation]) -> None:
+        self.defaults = defaults
+        self._by_name = {operation.name: operation for operation in operations}
+        self.groups: dict[str, dict[str, Operation]] = {}
+        for operation in self._by_name.values():
+            if operation.group:
+                self.groups.setdefault(operation.group, {})[operation.verb] = operation
+        self.words = {operation.group or operation.verb for operation in self._by_name.values()}
+
+    def is_command(self, text: str) -> bool:
+        """`/word` always is. `!word` is only if Moot knows the word, since people also write "!great"."""
+        if not (command := _COMMAND.match(text)):
+            return False
+        if not command["word"]:
+            return "moot" in command[0].lower() and command.end() == len(text)
+        return command["mark"] == "/" or _word(command) in self.words or _word(command) in self._by_name
+
+    def is_urgent(self, text: str) -> bool:
+        command = _COMMAND.match(text)
+        operation = self._by_name.get(_word(command)) if command else None
+        return operation is not None and operation.urgent
+
+    def parse(self, text: str) -> Invocation:
+        if not (command := _COMMAND.match(text)):
+            raise UserError(_("I understand only commands here. `/help` lists them."))
+        word, rest = _word(command), text[command.end() :]
+        if word in self._by_name:
+            return _bind(self._by_name[word], rest)
+        if word in self.groups:
+            return self._parse_verb(word, rest)
+        unknown = _("There is no command `/{word}`.").format(word=word[:40])
+        raise UserError(unknown + suggest(word, self.words, "/") + " " + _("`/help` lists them all."))
+
+    def _parse_verb(self, group: str, text: str) -> Invocation:
+        verbs, default = self.groups[group], self.defaults.get(group)
+        word, rest = _split_verb(text, verbs)
+        if word in verbs:
+            try:
+                return _bind(verbs[word], rest)
+            except UserError as error:
+                # Text that does not fit the verb is the default verb's, unless it was plainly meant for this one.
+                if default is None or verbs[word] is default or not _reads_as_text(rest, error):
+                    raise
+        elif default is None or _fits_near_verb(word, rest, verbs, default):
+            known = ", ".join(f"`{verb}`" for verb in verbs)
+            hint = suggest(word, verbs, f"/{group} ")
+            raise UserError(_("`/{group}` takes one of {verbs}.").format(group=group, verbs=known) + hint)
+        return _bind(default, text, default=True)
+
+
+def _word(command: re.Match[str]) -> str:
+    return (command["word"] or "help").lower().replace("-", "_")
+
+
+def _split_verb(text: str, verbs: Mapping[str, Operation]) -> tuple[str, str]:
+    """`add_message` may be typed `add-message` or `add message` too."""
+    if not (first := _WORD.match(text)):
+        return "", ""
+    word = first[1].lower().replace("-", "_")
+    if (second := _WORD.match(text, first.end())) and f"{word}_{second[1].lower()}" in verbs:
+        return f"{word}_{second[1].lower()}", text[second.end() :]
+    return word, text[first.end() :]
+
+
+def _reads_as_text(rest: str, error: UserError) -> bool:
+    return bool(rest) and not rest.startswith(("--", "—")) and not isinstance(error, options.MistypedOption)
+
+
+def _fits_near_verb(word: str, rest: str, verbs: Mapping[str, Operation], default: Operation) -> bool:
+    """Whether this is a mistyped verb, as in `/debate lst`, rather than the default verb's text."""
+    meant = nearest(word, verbs, cutoff=0.75)
+    if meant and not (rest and any(each.is_free_text for each in verbs[meant].parameters.values() if each.positional)):
+        with suppress(UserError):
+            return _bind(verbs[meant], rest).operation is not default
+    return False
+
+
+def _bind(operation: Operation, text: str, *, default: bool = False) -> Invocation:
+    try:
+        arguments = options.parse(text, operation.parameters)
+        operation.validate(arguments)
+    except UserError as error:
+        hint = _("Usage: `{usage}`").format(usage=usage(operation, default=default))
+        raise type(error)(f"{error} {hint}") from None
+    return Invocation(operation, arguments)

@@ -1,0 +1,144 @@
+"""What an operation works with, and the one place where access to it is checked."""
+
+import itertools
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
+
+from sqlalchemy import ColumnElement, true
+
+from core.access import Caller
+from core.codec import encode
+from core.errors import Forbidden
+from core.events import log
+from core.i18n import _
+from core.jobs import Job, JobKind, JobRecord, Mode, lifecycle, outcome, records
+from core.jobs.kind import In, Out
+from core.operations.operation import Operation
+from core.redaction import redact
+from core.services import Services
+from core.store import Transaction
+from core.store.tables import jobs
+from core.text import shorten
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+
+class Surface(Enum):
+    CHAT = auto()
+    AGENT = auto()
+    API = auto()
+
+
+@dataclass(frozen=True)
+class Started(Generic[Out]):
+    """The result of an operation that has set a job going. The job's own result follows."""
+
+    job_id: str
+
+    def present(self) -> None:
+        """The job speaks for itself."""
+
+
+class Context:
+    """An operation is short and calls no model; for more, it starts a job.
+
+    Inside a job, each `write` is a step. An operation that decides within its writes, and not from an earlier `read`,
+    therefore takes effect exactly once however often it is replayed.
+    """
+
+    def __init__(
+        self,
+        services: Services,
+        caller: Caller,
+        surface: Surface,
+        job: Job | None = None,
+        step: str = "",
+    ) -> None:
+        self.services = services
+        self.caller = caller
+        self.surface = surface
+        self.job = job
+        self.within = job.record if job else None
+        self.read = services.store.read
+        self._step_names = (f"{step}/{number}" for number in itertools.count(1))
+
+    async def call(self, name: str, arguments: Mapping[str, object]) -> Any:
+        """Run an operation as this person."""
+        operation = self.services.catalog.operation(name)
+        if refusal := self.refusal(operation):
+            await self.write(self.emit, "operation.refused", {"operation": name})
+            raise Forbidden(refusal)
+        values = operation.validate(arguments)
+        if not operation.read_only:
+            shown = shorten(redact(encode(arguments)), 300)
+            await self.write(self._audit, {"operation": name, "surface": self.surface.name.lower(), "arguments": shown})
+        return await operation.function(self, **values)
+
+    def refusal(self, operation: Operation) -> str | None:
+        if not self.caller.access.allows(operation.access):
+            return _("Only an admin may use `{name}`.").format(name=operation.name)
+        if operation.api_only and self.surface is not Surface.API:
+            return _("`{name}` works only from the `moot` command or the HTTP API.").format(name=operation.name)
+        return None
+
+    async def write(
+        self, function: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        if self.job:
+            return await self.job.commit(next(self._step_names), function, *args, **kwargs)
+        return await self.services.store.write(function, *args, **kwargs)
+
+    def create_job(
+        self,
+        tx: Transaction,
+        kind: JobKind[In, Any],
+        job_input: In,
+        *,
+        title: str,
+        mode: Mode = Mode.BACKGROUND,
+        timeout: float | None = None,
+    ) -> str:
+        return lifecycle.create(
+            tx, kind, job_input, self.caller, title=title, mode=mode, parent=self.within, timeout=timeout
+        )
+
+    def follow(self, tx: Transaction, job: JobRecord) -> None:
+        """Call this before moving a job on, so that whoever asked can wait for what comes of it."""
+        lifecycle.follow(tx, job, self.within)
+
+    def emit(self, tx: Transaction, event_type: str, data: Mapping[str, object], job_id: str | None = None) -> None:
+        caller = self.caller
+        job_id = job_id or (self.job.id if self.job else None)
+        log.emit(tx, event_type, data, person=caller.person, conversation=caller.conversation.key, job_id=job_id)
+
+    @property
+    def oversees(self) -> bool:
+        """Admins see everything through the API and the admin commands, but never in a chat that others may read."""
+        return self.caller.is_admin and self.surface is Surface.API
+
+    @property
+    def visible_jobs(self) -> ColumnElement[bool]:
+        """A job is seen in its conversation, and by its owner in private."""
+        if self.oversees:
+            return true()
+        here = jobs.c.conversation == self.caller.conversation.key
+        return here | (jobs.c.owner == self.caller.person) if self.caller.private else here
+
+    def find_job(self, tx: Transaction, job_id: str) -> JobRecord:
+        """A job that may not be seen does not exist."""
+        for job in records.matching(tx, jobs.c.id == job_id, self.visible_jobs):
+            return job
+        raise outcome.no_such_job(job_id)
+
+    def may_steer(self, job: JobRecord) -> bool:
+        return self.caller.is_admin or job.caller.person == self.caller.person
+
+    def check_steering(self, job: JobRecord) -> None:
+        if not self.may_steer(job):
+            raise Forbidden(_("Only {owner}, who started it, or an admin may do that.").format(owner=job.caller.person))
+
+    def _audit(self, tx: Transaction, data: Mapping[str, object]) -> None:
+        log.emit(tx, "operation.called", data, person=self.caller.person, job_id=self.job.id if self.job else None)

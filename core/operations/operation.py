@@ -1,0 +1,125 @@
+"""An operation, and all that is read off its signature."""
+
+import inspect
+from collections.abc import Awaitable, Callable, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, get_type_hints
+
+from pydantic import BaseModel, ConfigDict, ValidationError, create_model
+
+from core.access import Access
+from core.errors import UserError
+from core.models.types import Tool
+from core.validation import describe
+
+
+@dataclass(frozen=True)
+class Parameter:
+    name: str
+    schema: dict[str, Any]
+    required: bool
+    positional: bool
+    """Parameters before the `*` may be typed in chat without their names."""
+
+    @cached_property
+    def types(self) -> set[str]:
+        return {choice.get("type", "object") for choice in self.schema.get("anyOf", [self.schema])}
+
+    @property
+    def is_free_text(self) -> bool:
+        return self.types == {"string"} and not {"enum", "pattern"} & self.schema.keys()
+
+
+@dataclass(frozen=True)
+class Operation:
+    name: str
+    group: str | None
+    """The first word of its command. None if the verb is the whole command, as in `/help`."""
+    verb: str
+    function: Callable[..., Awaitable[Any]]
+    access: Access
+    read_only: bool = False
+    urgent: bool = False
+    """Its command skips the conversation's queue."""
+    api_only: bool = False
+    """Not for chat or agents, whose results are stored and seen by others."""
+
+    @property
+    def command(self) -> str:
+        return "/" + " ".join(filter(None, (self.group, self.verb)))
+
+    @property
+    def description(self) -> str:
+        return inspect.getdoc(self.function) or ""
+
+    @property
+    def summary(self) -> str:
+        return " ".join(self.description.partition("\n\n")[0].split())
+
+    @cached_property
+    def annotations(self) -> dict[str, Any]:
+        return get_type_hints(self.function, include_extras=True)
+
+    @cached_property
+    def schema(self) -> dict[str, Any]:
+        """The parameters as JSON Schema: compact, and without references, which some providers refuse."""
+        full = self._model.model_json_schema()
+        return dict(_compact(full, full.get("$defs", {})))
+
+    @cached_property
+    def parameters(self) -> dict[str, Parameter]:
+        return {
+            each.name: Parameter(
+                each.name,
+                self.schema["properties"][each.name],
+                required=each.default is each.empty,
+                positional=each.kind is not each.KEYWORD_ONLY,
+            )
+            for each in self._declared
+        }
+
+    @cached_property
+    def tool(self) -> Tool:
+        return Tool(self.name, self.summary, self.schema)
+
+    def validate(self, arguments: Mapping[str, object]) -> dict[str, object]:
+        # Models and front ends send null for "not given".
+        given = {name: value for name, value in arguments.items() if value is not None}
+        try:
+            return dict(self._model.model_validate(given))
+        except ValidationError as error:
+            raise UserError(describe(error, known=self.parameters)) from None
+
+    @cached_property
+    def _declared(self) -> list[inspect.Parameter]:
+        return list(inspect.signature(self.function).parameters.values())[1:]
+
+    @cached_property
+    def _model(self) -> type[BaseModel]:
+        fields: dict[str, Any] = {
+            each.name: (self.annotations[each.name], ... if each.default is each.empty else each.default)
+            for each in self._declared
+        }
+        config = ConfigDict(extra="forbid", allow_inf_nan=False, coerce_numbers_to_str=True)
+        return create_model(self.name, __config__=config, **fields)
+
+
+def _compact(node: Any, definitions: Mapping[str, Any]) -> Any:
+    if isinstance(node, list):
+        return [_compact(item, definitions) for item in node]
+    if not isinstance(node, dict):
+        return node
+    node = dict(node)
+    if reference := node.pop("$ref", None):
+        target = definitions[reference.rpartition("/")[2]]
+        return _compact({key: value for key, value in target.items() if key != "description"} | node, definitions)
+    if len(choices := [choice for choice in node.get("anyOf", ()) if choice != {"type": "null"}]) == 1:
+        del node["anyOf"]
+        return _compact(choices[0] | node, definitions)
+    properties = {name: _compact(value, definitions) for name, value in node.get("properties", {}).items()}
+    return {
+        key: properties if key == "properties" else _compact(value, definitions)
+        for key, value in node.items()
+        if key not in ("title", "$defs") and value is not None
+    }

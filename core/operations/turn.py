@@ -1,0 +1,31 @@
+"""The job that answers a chat command."""
+
+from dataclasses import dataclass
+
+from pydantic import JsonValue
+
+from core.codec import plain
+from core.jobs import Job, JobKind, lifecycle
+from core.messages.types import Inbound, present
+from core.operations.context import Context, Surface
+
+
+@dataclass(frozen=True)
+class CommandResult:
+    operation: str
+    result: JsonValue
+
+    def present(self) -> None:
+        """The operation's own result has been presented already."""
+
+
+async def _run_command(job: Job, message: Inbound) -> CommandResult:
+    invocation = job.services.catalog.commands.parse(message.text)
+    name = invocation.operation.name
+    result = await Context(job.services, job.caller, Surface.CHAT, job, name).call(name, invocation.arguments)
+    if reply := present(result):
+        job.at_end(lifecycle.say, job.record, reply)
+    return CommandResult(name, plain(result))
+
+
+run_command = JobKind("command", 1, _run_command)

@@ -1,0 +1,103 @@
+"""Runs rounds as steps of a job. Each bot that uses a panel writes its own loop around them."""
+
+import hashlib
+import re
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field, replace
+
+from core.errors import AgentError, explain
+from core.jobs import Job
+from core.models import fitting
+from core.models.types import Completion, Message, Request
+from core.panel.record import Seat, Sees, Speech, transcribe, waves, without_model_names
+from core.prompts import Prompt
+from core.store import Transaction
+
+_SUMMARY = Prompt(__package__, "summary")
+_WHOLE_SENTENCES = re.compile(r".{40,}(?:[.!?](?=\s)|[。！？])", re.DOTALL)
+
+Brief = Callable[[Seat, str], Request]
+"""What a seat is asked, given the record as it may see it."""
+
+
+@dataclass(frozen=True)
+class Anomaly:
+    seat: str
+    title: str
+    reason: str
+
+
+@dataclass
+class Panel:
+    job: Job
+    on_speech: Callable[[Transaction, Speech], None]
+    """Stores and announces a speech, exactly once, as soon as it is made."""
+    summariser: str | None = None
+    hidden_models: Sequence[str] = ()
+    token_budget: int = 60_000
+    keep_recent_rounds: int = 2
+    transcript: list[Speech] = field(default_factory=list)
+    anomalies: list[Anomaly] = field(default_factory=list)
+    _summaries: dict[str, str] = field(default_factory=dict)
+
+    async def round(self, number: int, title: str, seats: Sequence[Seat], sees: Sees, brief: Brief) -> list[Speech]:
+        """Let the seats speak. One whose model fails is recorded as an anomaly, and the rest go on."""
+        spoken: list[Speech] = []
+        for wave in waves(seats, number, sees):
+            records = [await self.record_for(seat, number, sees) for seat in wave]
+            outcomes = await self.job.gather(
+                self._speak(seat, number, title, brief(seat, record))
+                for seat, record in zip(wave, records, strict=True)
+            )
+            # Added in seat order, not as they arrive, so that a replay builds the same record.
+            speeches = [outcome for outcome in outcomes if isinstance(outcome, Speech)]
+            self.anomalies += [outcome for outcome in outcomes if isinstance(outcome, Anomaly)]
+            self.transcript += speeches
+            spoken += speeches
+        return spoken
+
+    async def record_for(self, seat: Seat, number: int, sees: Sees) -> str:
+        """What the seat may read. Past the token budget, all but the latest rounds come as a summary."""
+        visible = [speech for speech in self.transcript if sees(seat, number, speech)]
+        rounds = sorted({speech.round for speech in visible})
+        if len(rounds) <= self.keep_recent_rounds or fitting.estimate(self._read(visible)) <= self.token_budget:
+            return self._read(visible)
+        first_kept = rounds[-self.keep_recent_rounds]
+        summary = await self._summarise([speech for speech in visible if speech.round < first_kept])
+        return f"{summary}\n\n{self._read([speech for speech in visible if speech.round >= first_kept])}"
+
+    async def _speak(self, seat: Seat, number: int, title: str, request: Request) -> Speech | Anomaly:
+        step = f"round/{number}/{seat.label}"
+        try:
+            answer = await self.job.ask(step, replace(request, model=seat.model, seat=seat.name))
+        except AgentError as error:
+            return Anomaly(seat.name, title, explain(error).message)
+        speech = Speech(seat.name, seat.label, number, title, spoken_text(answer))
+        await self.job.commit(f"{step}/spoken", self.on_speech, speech)
+        return speech
+
+    async def _summarise(self, speeches: list[Speech]) -> str:
+        """A summary is of exactly the speeches that its reader may see, so it cannot leak another."""
+        record = self._read(speeches)
+        key = hashlib.sha256(repr([(speech.round, speech.label) for speech in speeches]).encode()).hexdigest()[:12]
+        if key not in self._summaries:
+            message = Message("user", _SUMMARY.render(record=record), elastic=True)
+            request = Request((message,), self.summariser, max_tokens=max(self.token_budget // 8, 128), seat="summary")
+            try:
+                text = spoken_text(await self.job.ask(f"summary/{key}", request))
+                self._summaries[key] = self._read([Speech("", "Summary", 0, "earlier rounds", text)])
+            except AgentError as error:
+                self.anomalies.append(Anomaly("summary", speeches[-1].title, explain(error).message))
+                self._summaries[key] = record
+        return self._summaries[key]
+
+    def _read(self, speeches: Sequence[Speech]) -> str:
+        return without_model_names(transcribe(speeches), self.hidden_models)
+
+
+def spoken_text(answer: Completion) -> str:
+    """An answer that hit its limit ends at its last whole sentence."""
+    if not answer.cut_short:
+        return answer.text
+    whole = _WHOLE_SENTENCES.match(answer.text + " ")
+    return (whole[0] if whole and len(whole[0]) > len(answer.text) // 2 else answer.text) + " …"

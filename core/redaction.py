@@ -1,0 +1,21 @@
+"""Keeps known secrets out of logs and error messages."""
+
+import re
+
+MASK = "********"
+_SHORTEST = 6  # Masking a placeholder key such as "x" would only garble text.
+_URL_PASSWORD = re.compile(r"(?<=://)[^/\s@]{1,200}(?=@)")
+
+_secrets: set[str] = set()
+
+
+def protect(secret: str) -> None:
+    """Have `redact` mask this value from now on."""
+    if len(secret) >= _SHORTEST:
+        _secrets.add(secret)
+
+
+def redact(text: str) -> str:
+    for secret in sorted(_secrets, key=len, reverse=True):
+        text = text.replace(secret, MASK)
+    return _URL_PASSWORD.sub(MASK, text)

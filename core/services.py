@@ -1,0 +1,21 @@
+"""The shared mechanisms, as jobs and operations reach them."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from core.files import FileStore
+from core.settings import Settings
+from core.store import Store
+
+if TYPE_CHECKING:
+    from core.models.metered import Models
+    from core.operations.catalog import Catalog
+
+
+@dataclass(frozen=True)
+class Services:
+    settings: Settings
+    store: Store
+    files: FileStore
+    models: "Models"
+    catalog: "Catalog"

@@ -1,0 +1,123 @@
+"""The engine's settings. Bots and channels declare sections of their own in the same way."""
+
+from collections.abc import Iterable
+from typing import Annotated, ClassVar, Literal, TypeVar, cast
+
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, SecretStr
+
+from core.redaction import protect
+
+
+def _protected(secret: SecretStr) -> SecretStr:
+    protect(secret.get_secret_value())
+    return secret
+
+
+def _as_list(value: object) -> object:
+    if isinstance(value, str):
+        return [item.strip() for item in value.split(",") if item.strip()]
+    return [value] if isinstance(value, int) else value
+
+
+def _web_address(url: str) -> str:
+    if not url.startswith(("http://", "https://")):
+        raise ValueError("it must start with http:// or https://")
+    return url.rstrip("/")
+
+
+Secret = Annotated[SecretStr, AfterValidator(_protected)]
+Names = Annotated[tuple[str, ...], BeforeValidator(_as_list)]
+WebAddress = Annotated[str, AfterValidator(_web_address)]
+
+
+class Table(BaseModel):
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        coerce_numbers_to_str=True,
+        str_strip_whitespace=True,
+        allow_inf_nan=False,
+    )
+
+
+class Section(Table):
+    """One table of `moot.toml`."""
+
+    section: ClassVar[str]
+    renamed: ClassVar[dict[str, str]] = {}
+    """Keys that are still accepted under another name, and what each is called now."""
+
+
+class PriceSetting(Table):
+    input: float = Field(ge=0)
+    output: float = Field(ge=0)
+
+
+class ModelSettings(Section):
+    section = "model"
+    renamed: ClassVar[dict[str, str]] = {"api_base": "base_url", "max_tokens": "max_output_tokens"}
+
+    name: str | None = Field(None, description="litellm's `provider/model`, or `local/<repository or GGUF path>`.")
+    base_url: WebAddress | None = Field(None, description="The provider's address, if not its usual one.")
+    api_key: Secret | None = Field(None, description="The provider's key, if not in its usual environment variable.")
+    fallbacks: Names = Field((), description="Models to try next. Same provider: same `base_url` and `api_key`.")
+    choices: Names = Field(
+        (), description="Patterns of models that members may pick. Empty: those of `name`'s provider."
+    )
+    context_tokens: int | None = Field(None, ge=256, description="The context size of `name`, if the table lacks it.")
+    max_output_tokens: int = Field(8192, ge=1, description="The longest answer that a call may ask for.")
+    prices: dict[str, PriceSetting] = Field({}, description="By model: `input` and `output`, dollars a million tokens.")
+    timeout_seconds: float = Field(120, gt=0, description="How long a provider may stay silent.")
+    deadline_seconds: float = Field(900, gt=0, description="How long one call may take in all.")
+    retries: int = Field(2, ge=0, description="Further tries of one model before the next fallback.")
+    transport: Literal["auto", "litellm"] = Field("auto", description="`litellm` turns the direct path off.")
+    cache_dir: str | None = Field(None, description="Where embedded models are kept. Default: `$MOOT_HOME/models`.")
+
+
+class BudgetSettings(Section):
+    section = "budget"
+
+    daily_usd: float | None = Field(None, ge=0, description="Dollars a day (UTC) for everyone together.")
+    daily_tokens: int | None = Field(None, ge=0, description="Tokens a day for everyone together.")
+    user_daily_usd: float | None = Field(None, ge=0, description="Dollars a day for each person.")
+    user_daily_tokens: int | None = Field(None, ge=0, description="Tokens a day for each person.")
+    job_usd: float | None = Field(None, ge=0, description="Dollars for one job, with the jobs that it starts.")
+    job_tokens: int | None = Field(None, ge=0, description="Tokens for one job, with the jobs that it starts.")
+
+
+class AccessSettings(Section):
+    section = "access"
+
+    admins: Names = Field((), description="Identities, such as `telegram:42`, with admin rights.")
+    members: Names = Field((), description="Identities with member rights. `slack:*` admits a whole channel.")
+    rate_per_minute: int = Field(60, ge=0, description="Messages and API calls a person may make. 0 turns it off.")
+
+
+class LimitSettings(Section):
+    section = "limits"
+
+    jobs: int = Field(256, ge=1, description="Jobs that run at once.")
+    model_calls: int = Field(64, ge=1, description="Calls to hosted models at once.")
+    embedded_model_calls: int = Field(1, ge=1, description="Calls to the embedded model at once.")
+    message_chars: int = Field(100_000, ge=1, description="The longest message.")
+    request_bytes: int = Field(10 * 1024 * 1024, ge=1024, description="The largest request body.")
+    json_depth: int = Field(64, ge=4, le=200, description="The deepest nesting of JSON.")
+    drain_seconds: float = Field(25, ge=0, description="How long a shutdown waits for calls in flight.")
+    delivery_hours: float = Field(72, gt=0, description="How long delivery of a reply is retried.")
+
+
+CORE_SECTIONS: tuple[type[Section], ...] = (ModelSettings, BudgetSettings, AccessSettings, LimitSettings)
+
+S = TypeVar("S", bound=Section)
+
+
+class Settings:
+    """All sections, each found by its class. One that was not given has its defaults."""
+
+    def __init__(self, sections: Iterable[Section] = ()) -> None:
+        self._sections = {type(section): section for section in sections}
+
+    def __getitem__(self, kind: type[S]) -> S:
+        if kind not in self._sections:
+            self._sections[kind] = kind()
+        return cast(S, self._sections[kind])

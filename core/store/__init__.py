@@ -1,0 +1,6 @@
+"""The SQL store: the one place where the truth is kept."""
+
+from core.store.database import Store
+from core.store.transaction import Transaction
+
+__all__ = ["Store", "Transaction"]

@@ -1,0 +1,173 @@
+"""Runs transactions. Writes that arrive together share one durable commit."""
+
+import asyncio
+import logging
+import sqlite3
+from collections import deque
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from contextvars import copy_context
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Concatenate, ParamSpec, TypeVar
+
+from sqlalchemy import URL, Connection, Engine, create_engine, event
+
+from core.bus import Bus
+from core.clock import Clock
+from core.errors import ResourceError
+from core.i18n import _
+from core.store.transaction import Transaction
+
+log = logging.getLogger(__name__)
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+_BATCH = 64
+_READERS = 4
+_RETRY_SECONDS = 5
+
+
+class StoreUnavailable(ResourceError):
+    def __init__(self, cause: BaseException) -> None:
+        super().__init__(_("Moot cannot write to its store ({cause}). An admin must look.").format(cause=cause))
+
+
+@dataclass
+class _Write:
+    function: Callable[[Transaction], Any]
+    future: asyncio.Future[Any]
+    transaction: Transaction | None = None
+    result: Any = None
+    error: Exception | None = None
+
+
+class Store:
+    def __init__(self, url: str | URL, bus: Bus, clock: Clock) -> None:
+        self.bus = bus
+        self.clock = clock
+        self.engine = _open(url)
+        self.writable = True
+        self._is_sqlite = self.engine.dialect.name == "sqlite"
+        self._connection = self.engine.connect()
+        self._queue: deque[_Write] = deque()
+        self._flushing: asyncio.Task[None] | None = None
+        self._writer = ThreadPoolExecutor(1, "store-writer")
+        self._readers = ThreadPoolExecutor(_READERS, "store-reader")
+
+    def write(
+        self, function: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> asyncio.Future[T]:
+        """Queue a transaction; the result comes once it is durable. Writes run in order, awaited or not."""
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        context = copy_context()
+        self._queue.append(_Write(lambda tx: context.run(function, tx, *args, **kwargs), future))
+        if self._flushing is None:
+            self._flushing = asyncio.create_task(self._flush())
+        return future
+
+    async def insist(
+        self, function: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Write, and keep trying while the store is unavailable. For work in hand that must not be lost."""
+        while True:
+            try:
+                return await self.write(function, *args, **kwargs)
+            except StoreUnavailable as error:
+                log.error("%s", error)
+                await self.clock.sleep(_RETRY_SECONDS)
+
+    async def read(self, function: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs) -> T:
+        """Run the function on one snapshot of what is committed, off the event loop."""
+
+        def run() -> T:
+            with self.engine.connect() as connection:
+                _raw(connection, "BEGIN" if self._is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+                try:
+                    return function(Transaction(connection, self.clock.now()), *args, **kwargs)
+                finally:
+                    _raw(connection, "ROLLBACK")
+
+        return await asyncio.get_running_loop().run_in_executor(self._readers, copy_context().run, run)
+
+    async def close(self) -> None:
+        while self._flushing is not None:
+            await self._flushing
+        self._readers.shutdown()
+        self._writer.shutdown()
+        self._connection.close()
+        self.engine.dispose()
+
+    async def _flush(self) -> None:
+        while self._queue:
+            batch = [self._queue.popleft() for _n in range(min(len(self._queue), _BATCH))]
+            try:
+                await self._commit(batch)
+                self.writable = True
+            except Exception as error:
+                self.writable = False
+                with suppress(Exception):
+                    _raw(self._connection, "ROLLBACK")
+                for write in batch:
+                    write.error = StoreUnavailable(error)
+            for write in batch:
+                self._report(write)
+        self._flushing = None
+
+    async def _commit(self, batch: list[_Write]) -> None:
+        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._writer)
+        if self._is_sqlite:
+            # Its statements take microseconds, less than a change of thread does. Only the commit waits for the disk.
+            self._apply(batch)
+        else:
+            await in_thread(self._apply, batch)
+        await in_thread(_raw, self._connection, "COMMIT")
+
+    def _apply(self, batch: list[_Write]) -> None:
+        _raw(self._connection, "BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
+        for write in batch:
+            write.transaction = Transaction(self._connection, self.clock.now())
+            _raw(self._connection, "SAVEPOINT one")
+            try:
+                write.result = write.function(write.transaction)
+            except Exception as error:
+                if isinstance(cause := getattr(error, "orig", None), sqlite3.OperationalError) and _is_fatal(cause):
+                    raise cause from None
+                write.error = error
+                _raw(self._connection, "ROLLBACK TO SAVEPOINT one")
+            _raw(self._connection, "RELEASE SAVEPOINT one")
+
+    def _report(self, write: _Write) -> None:
+        if write.error is not None:
+            if not write.future.done():
+                write.future.set_exception(write.error)
+            return
+        if not write.future.done():
+            write.future.set_result(write.result)
+        for topic, item in write.transaction.announcements if write.transaction else ():
+            self.bus.publish(topic, item)
+
+
+def _is_fatal(error: sqlite3.OperationalError) -> bool:
+    """After these, SQLite may have rolled back the whole batch by itself."""
+    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR, sqlite3.SQLITE_NOMEM)
+
+
+def _raw(connection: Connection, sql: str) -> None:
+    connection.connection.cursor().execute(sql)
+
+
+def _open(url: str | URL) -> Engine:
+    # Transactions are begun and ended by hand above: the drivers' own handling differs, and costs more.
+    engine = create_engine(url, isolation_level="AUTOCOMMIT", hide_parameters=True, pool_size=_READERS + 1)
+    if engine.dialect.name == "sqlite":
+        if sqlite3.sqlite_version_info < (3, 35):
+            raise ResourceError(f"Moot needs SQLite 3.35 or later; this Python has {sqlite3.sqlite_version}.")
+        event.listen(engine, "connect", _configure_sqlite)
+    return engine
+
+
+def _configure_sqlite(connection: sqlite3.Connection, _record: object) -> None:
+    connection.executescript("PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL; PRAGMA foreign_keys=ON;")

@@ -1,0 +1,48 @@
+"""Brings a store up to date.
+
+The core and each bot own a `migrations` package of modules named `v001_...`, `v002_...`, each with `upgrade(op)`.
+Alembic is imported only when one of them has yet to run.
+"""
+
+import importlib
+import pkgutil
+from collections.abc import Mapping
+
+from sqlalchemy import Column, Integer, MetaData, Table, Text, delete, insert, inspect, select
+
+from core.errors import ResourceError
+from core.store.transaction import Transaction
+
+CORE_MIGRATIONS = {"core": "core.store.migrations"}
+
+schema_versions = Table(
+    "schema_versions",
+    MetaData(),
+    Column("owner", Text, primary_key=True),
+    Column("version", Integer, nullable=False),
+)
+
+
+def migrate(tx: Transaction, packages: Mapping[str, str]) -> None:
+    """Run what is new in each owner's package, in one transaction. A store from a later Moot is refused."""
+    if not inspect(tx.connection).has_table(schema_versions.name):
+        schema_versions.create(tx.connection)
+    versions = {row.owner: row.version for row in tx.all(select(schema_versions))}
+    for owner, package in packages.items():
+        modules = sorted(found.name for found in pkgutil.iter_modules(importlib.import_module(package).__path__))
+        version = versions.get(owner, 0)
+        if version > len(modules):
+            raise ResourceError(f"The store was written by a newer Moot ({owner} schema {version}). Upgrade Moot.")
+        if version < len(modules):
+            _upgrade(tx, [f"{package}.{name}" for name in modules[version:]])
+            tx.execute(delete(schema_versions).where(schema_versions.c.owner == owner))
+            tx.execute(insert(schema_versions), owner=owner, version=len(modules))
+
+
+def _upgrade(tx: Transaction, modules: list[str]) -> None:
+    from alembic.migration import MigrationContext
+    from alembic.operations import Operations
+
+    operations = Operations(MigrationContext.configure(tx.connection))
+    for name in modules:
+        importlib.import_module(name).upgrade(operations)

@@ -1,0 +1,194 @@
+"""The core's tables. Times are seconds since the epoch, and structured values are JSON text."""
+
+from typing import Any
+
+from sqlalchemy import BigInteger, Boolean, Column, Double, Index, Integer, MetaData, Table, Text
+
+metadata = MetaData()
+
+SERIAL = BigInteger().with_variant(Integer, "sqlite")
+
+
+def required(name: str, kind: Any) -> Column[Any]:
+    return Column(name, kind, nullable=False)
+
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("seq", SERIAL, primary_key=True),
+    required("id", Text),
+    required("kind", Text),
+    required("version", Integer),
+    required("title", Text),
+    required("status", Text),
+    required("owner", Text),
+    required("conversation", Text),
+    required("caller", Text),
+    required("input", Text),
+    required("mode", Text),
+    Column("message_key", Text),  # Set on turns: this column is the inbox's deduplication.
+    Column("parent_id", Text),
+    required("root_id", Text),
+    required("cause_id", Text),
+    Column("follows_id", Text),
+    Column("awaiting", Text),
+    required("lease", Integer),
+    required("crashes", Integer),
+    Column("deadline", Double),
+    Column("result", Text),
+    Column("error", Text),
+    required("created_at", Double),
+    Column("heartbeat_at", Double),
+    Column("ended_at", Double),
+    Index("jobs_id", "id", unique=True),
+    Index("jobs_message_key", "message_key", unique=True),
+    Index("jobs_status", "status"),
+    Index("jobs_conversation", "conversation", "seq"),
+    Index("jobs_owner", "owner", "seq"),
+    Index("jobs_cause", "cause_id"),
+    Index("jobs_root", "root_id"),
+)
+
+steps = Table(
+    "steps",
+    metadata,
+    Column("job_id", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    required("result", Text),
+    required("at", Double),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    required("conversation", Text),
+    Column("destination", Text),
+    Column("job_id", Text),
+    Column("cause_id", Text),
+    Column("slot", Text),
+    required("reply", Text),
+    required("status", Text),
+    required("parts_sent", Integer),
+    Column("receipt", Text),
+    Column("error", Text),
+    required("at", Double),
+    Index("outbox_conversation", "conversation", "id"),
+    Index("outbox_status", "status", "destination"),
+    Index("outbox_job", "job_id"),
+    Index("outbox_cause", "cause_id"),
+    sqlite_autoincrement=True,
+)
+
+conversations = Table(
+    "conversations",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("model", Text),
+    required("history_after", BigInteger),
+)
+
+history = Table(
+    "history",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    required("conversation", Text),
+    required("person", Text),
+    required("messages", Text),
+    required("at", Double),
+    Index("history_conversation", "conversation", "id"),
+    sqlite_autoincrement=True,
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    required("type", Text),
+    Column("person", Text),
+    Column("conversation", Text),
+    Column("job_id", Text),
+    required("data", Text),
+    required("at", Double),
+    sqlite_autoincrement=True,
+)
+
+usage = Table(
+    "usage",
+    metadata,
+    Column("id", SERIAL, primary_key=True),
+    required("person", Text),
+    required("job_id", Text),
+    required("root_id", Text),
+    required("seat", Text),
+    required("model", Text),
+    required("input_tokens", BigInteger),
+    required("output_tokens", BigInteger),
+    required("estimated", Boolean),
+    Column("usd", Double),
+    required("at", Double),
+    Index("usage_root", "root_id"),
+    Index("usage_at", "at"),
+)
+
+spending = Table(
+    "spending",
+    metadata,
+    Column("account", Text, primary_key=True),
+    required("tokens", BigInteger),
+    required("usd", Double),
+)
+
+reservations = Table(
+    "reservations",
+    metadata,
+    Column("id", Text, primary_key=True),
+    required("person", Text),
+    required("job_id", Text),
+    required("root_id", Text),
+    required("seat", Text),
+    required("model", Text),
+    required("input_tokens", BigInteger),
+    required("output_tokens", BigInteger),
+    Column("usd", Double),
+    required("at", Double),
+)
+
+members = Table(
+    "members",
+    metadata,
+    Column("person", Text, primary_key=True),
+    required("access", Text),
+    required("added_by", Text),
+    required("at", Double),
+)
+
+pairings = Table(
+    "pairings",
+    metadata,
+    Column("person", Text, primary_key=True),
+    required("code", Text),
+    required("name", Text),
+    required("conversation", Text),
+    required("at", Double),
+    required("told_at", Double),
+)
+
+tokens = Table(
+    "tokens",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    required("id", Text),
+    required("kind", Text),
+    required("name", Text),
+    required("at", Double),
+    Column("revoked_at", Double),
+)
+
+marks = Table(
+    "marks",
+    metadata,
+    Column("name", Text, primary_key=True),
+    required("value", BigInteger),
+)

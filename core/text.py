@@ -1,0 +1,52 @@
+"""Small, pure functions on text that came from outside."""
+
+import difflib
+import re
+from collections.abc import Iterable
+
+from core.i18n import _
+
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_MARKUP = re.compile(r"([\\`*_\[\]<>|~])")
+
+
+def clean(text: str) -> str:
+    """Replace NUL and lone surrogates, which databases and encoders refuse. Surrogate pairs are joined."""
+    if not _UNSTORABLE.search(text):
+        return text
+    return text.encode("utf-16", "surrogatepass").decode("utf-16", "replace").replace("\0", "\ufffd")
+
+
+def shorten(text: str, length: int) -> str:
+    """One line of at most `length` characters."""
+    line = " ".join(text[: length * 4].split())
+    return line if len(line) <= length else line[: length - 1].rstrip() + "…"
+
+
+def cut_middle(text: str, length: int) -> str:
+    """Keep about `length` characters, from the head and the tail, and say how much is gone."""
+    if len(text) <= length:
+        return text
+    kept = length // 2
+    return f"{text[:kept]}\n[… {len(text) - 2 * kept} characters cut …]\n{text[len(text) - kept :]}"
+
+
+def quote(text: str) -> str:
+    """A Markdown block quote, which no line of the text can leave."""
+    return "\n".join(f"> {line}".rstrip() for line in text.splitlines())
+
+
+def literal(text: str, length: int = 200) -> str:
+    """One short line that Markdown shows as it is."""
+    return _MARKUP.sub(r"\\\1", shorten(text, length))
+
+
+def nearest(word: str, choices: Iterable[str], cutoff: float = 0.6) -> str | None:
+    matches = difflib.get_close_matches(word[:100].lower(), list(choices), n=1, cutoff=cutoff)
+    return matches[0] if matches else None
+
+
+def suggest(word: str, choices: Iterable[str], prefix: str = "") -> str:
+    """A sentence to append to an error, or nothing if no choice is close."""
+    match = nearest(word, choices)
+    return " " + _("Did you mean `{name}`?").format(name=prefix + match) if match else ""

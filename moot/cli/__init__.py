@@ -1,0 +1,18 @@
+"""The `moot` command. Each command imports what it needs when it runs, so that starting stays quick."""
+
+import sys
+
+from core.errors import MootError, explain
+from moot.cli import admin, config, maintenance, talk
+from moot.cli.group import app
+
+__all__ = ["admin", "app", "config", "main", "maintenance", "talk"]
+
+
+def main() -> None:
+    try:
+        app(prog_name="moot")
+    except MootError as error:
+        sys.exit(explain(error).message)
+    except OSError as error:
+        sys.exit(f"{error.filename}: {error.strerror}" if error.filename else str(error))

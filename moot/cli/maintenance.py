@@ -1,0 +1,59 @@
+"""`moot doctor`, `backup` and `restore`."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from moot.cli.group import AsJson, app, print_json, run
+from moot.home import Home
+
+
+@app.command()
+def doctor(
+    call_model: Annotated[bool, typer.Option(help="Make one tiny call to a hosted model.")] = True,
+    as_json: AsJson = False,
+) -> None:
+    """Check the settings, the store, the model and delivery."""
+    from moot.doctor import Finding, examine
+
+    async def collect() -> list[Finding]:
+        findings = []
+        async for finding in examine(Home.find(), call_model=call_model):
+            findings.append(finding)
+            if not as_json:
+                print(f"{finding.state:<8} {finding.check:<9} {finding.detail}", flush=True)
+        return findings
+
+    findings = run(collect())
+    if as_json:
+        print_json([asdict(finding) for finding in findings])
+    raise typer.Exit(int(any(finding.state == "failed" for finding in findings)))
+
+
+@app.command()
+def backup(
+    target: Annotated[Path | None, typer.Argument(help="The archive to write, or a folder for it.")] = None,
+) -> None:
+    """Write the store, the settings and the files to one archive. Moot may be running."""
+    from moot import backup
+
+    target = target or Path.cwd()
+    if target.is_dir():
+        target /= f"moot-backup-{backup.stamp()}.tar.gz"
+    backup.create(Home.find(), target)
+    print(target)
+
+
+@app.command()
+def restore(
+    archive: Path,
+    force: Annotated[bool, typer.Option("--force", help="Move the present store aside.")] = False,
+) -> None:
+    """Put a backup in place. Moot must not be running."""
+    from moot import backup
+
+    home = Home.find()
+    aside = backup.restore(home, archive, replace=force)
+    print(f"Restored to {home.root}." + (f" What was there is now in {aside}." if aside else ""))

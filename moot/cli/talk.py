@@ -1,0 +1,109 @@
+"""`moot serve`, `chat` and `send`."""
+
+import asyncio
+import gc
+import logging
+import signal
+import sys
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+import typer
+
+from core.errors import TooLarge, UserError
+from moot import logs
+from moot.cli.group import app, run
+from moot.home import Home
+
+log = logging.getLogger(__name__)
+
+Session = Annotated[str, typer.Option(help="Which of the terminal's conversations to use.")]
+
+_MOST_INPUT = 800_000
+
+
+@app.callback(invoke_without_command=True)
+def chat_by_default(context: typer.Context, version: Annotated[bool, typer.Option("--version")] = False) -> None:
+    if version:
+        from importlib import metadata
+
+        print("moot", metadata.version("moot"))
+        raise typer.Exit
+    if context.invoked_subcommand is None:
+        chat()
+
+
+@app.command()
+def serve() -> None:
+    """Run the channels, the HTTP API and the jobs."""
+    logs.configure()
+    home = Home.find()
+    with home.owned("serve", patience=1):
+        run(_serve(home))
+
+
+@app.command()
+def chat(session: Session = "main") -> None:
+    """Talk to Moot in the terminal."""
+    interactive = sys.stdin.isatty() and sys.stdout.isatty()
+    raise typer.Exit(run(_chat(session) if interactive else _send("chat", session, _lines())))
+
+
+@app.command(context_settings={"ignore_unknown_options": True, "allow_interspersed_args": True})
+def send(
+    text: Annotated[list[str], typer.Argument(help="The message, or - to read it from standard input.")],
+    session: Session = "main",
+) -> None:
+    """Send one message, and follow a job that it starts until that ends or waits."""
+    message = sys.stdin.buffer.read(_MOST_INPUT + 1).decode("utf-8-sig", "replace") if text == ["-"] else " ".join(text)
+    if len(message.encode(errors="replace")) > _MOST_INPUT:
+        raise TooLarge("The message is too long (limits.message_chars).")
+    if not message.strip():
+        raise UserError("The message is empty.")
+    raise typer.Exit(run(_send("send", session, _only(message))))
+
+
+async def _serve(home: Home) -> None:
+    from moot.app import Duty, running
+
+    stop, loop = asyncio.Event(), asyncio.get_running_loop()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    async with running(home, Duty.SERVE, "serve") as server:
+        gc.freeze()  # What exists by now lives for good; the collector need not walk it again.
+        log.info("Listening on %s. For the admin token: moot config get http.token --reveal", server.url)
+        await stop.wait()
+        log.info("Finishing the calls in flight. Unfinished jobs go on at the next start.")
+
+
+async def _send(command: str, session: str, texts: AsyncIterator[str]) -> int:
+    from channels.terminal.send import send
+    from moot.connection import connect
+
+    async with connect(Home.find(), command, with_jobs=True, session=session) as client:
+        return await send(client, texts)
+
+
+async def _chat(session: str) -> int:
+    from channels.terminal.chat import ChatSession
+    from moot.connection import connect
+
+    home = Home.find()
+    async with connect(home, "chat", with_jobs=True, session=session) as client:
+        await ChatSession(client, home.chat_history, await client.call("commands")).run()
+    return 0
+
+
+async def _only(text: str) -> AsyncIterator[str]:
+    yield text
+
+
+async def _lines() -> AsyncIterator[str]:
+    from core.threads import in_daemon_thread
+
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as stream:  # noqa: ASYNC230
+        while line := await in_daemon_thread(stream.readline):
+            if (text := line.decode("utf-8-sig", "replace").strip()) in ("/quit", "/exit"):
+                return
+            if text:
+                yield text

@@ -1,0 +1,94 @@
+"""The checks of `moot doctor`. Each finding says what to do about it."""
+
+import shutil
+import socket
+from collections.abc import AsyncIterator, Iterator
+from dataclasses import dataclass
+from typing import Any, Literal
+
+from channels.http.settings import HttpSettings
+from core.errors import MootError, explain
+from core.models.roster import is_embedded
+from moot import backup, discovery
+from moot.app import load_configuration
+from moot.connection import connect
+from moot.home import Home
+
+_LOW_DISK = 1e9
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    state: Literal["ok", "warning", "failed"]
+    detail: str
+
+
+async def examine(home: Home, *, call_model: bool) -> AsyncIterator[Finding]:
+    home.create()
+    yield _home(home)
+    try:
+        loaded = load_configuration(home)
+    except MootError as error:
+        yield Finding("settings", "failed", explain(error).message)
+        return
+    yield Finding("settings", "ok", str(home.settings) if home.settings.exists() else "No file; the defaults hold.")
+    hooks, problems = discovery.hooks(home.hooks)
+    for finding in (
+        *(Finding("settings", "warning", warning) for warning in loaded.warnings),
+        *(Finding("hooks", "failed", problem) for problem in problems),
+        Finding("hooks", "ok", f"{len(hooks)} loaded."),
+        _server(home, loaded.settings[HttpSettings]),
+    ):
+        yield finding
+    if home.database.exists() and (damage := backup.damage_in(home.database)):
+        yield Finding("store", "failed", f"{home.database} is damaged ({damage}). `moot restore` can replace it.")
+        return
+    try:
+        async with connect(home, "doctor", with_jobs=True, session="doctor") as client:
+            diagnosis = await client.call("diagnose", {"call_model": call_model})
+    except MootError as error:
+        yield Finding("store", "failed", explain(error).message)
+        return
+    yield Finding("store", "ok", str(home.database))
+    for finding in (*_model(diagnosis), _delivery(diagnosis)):
+        yield finding
+
+
+def _home(home: Home) -> Finding:
+    if home.root.stat().st_mode & 0o077:
+        return Finding("home", "warning", f"Other users can look into it. Run: chmod 700 {home.root}")
+    free = shutil.disk_usage(home.root).free
+    return Finding("home", "warning" if free < _LOW_DISK else "ok", f"{home.root}, {free / 1e9:.1f} GB free.")
+
+
+def _server(home: Home, http: HttpSettings) -> Finding:
+    if home.is_in_use() and (owner := home.owner()):
+        return Finding("server", "ok", f"`moot {owner.command}` is running (process {owner.pid}) at {owner.url}.")
+    try:
+        socket.create_server(
+            (http.host, http.port), family=socket.AF_INET6 if ":" in http.host else socket.AF_INET
+        ).close()
+    except OSError as error:
+        return Finding("server", "warning", f"`moot serve` could not use {http.host}:{http.port}: {error.strerror}.")
+    return Finding("server", "ok", f"Not running. `moot serve` would listen on {http.host}:{http.port}.")
+
+
+def _model(diagnosis: dict[str, Any]) -> Iterator[Finding]:
+    model, answered_by = diagnosis["model"], diagnosis["answered_by"]
+    if diagnosis["model_problem"]:
+        yield Finding("model", "failed", diagnosis["model_problem"])
+    elif is_embedded(model):
+        yield Finding("model", "warning", f"{model} is embedded, and was not tried. `moot init` sets a hosted one.")
+    elif answered_by and answered_by != model.replace("/", ":", 1):
+        yield Finding("model", "warning", f"{model} failed, and the fallback {answered_by} answered. The log says why.")
+    else:
+        yield Finding("model", "ok", f"{model} answers." if answered_by else f"{model}, not tried.")
+    if model and not diagnosis["priced"]:
+        yield Finding("price", "warning", f"The price of {model} is unknown. Give it in model.prices to see costs.")
+
+
+def _delivery(diagnosis: dict[str, Any]) -> Finding:
+    pending, missed = diagnosis["pending_replies"], diagnosis["missed_replies"]
+    detail = f"{pending} replies wait to be sent, and {missed} were given up. {diagnosis['last_delivery_error'] or ''}"
+    return Finding("delivery", "warning" if pending or missed else "ok", detail.strip())

@@ -1,0 +1,95 @@
+"""The folder that holds all of Moot's state, and who owns it at the moment."""
+
+import json
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+from platformdirs import user_data_path
+
+from core.errors import ResourceError
+from core.files import write_atomically
+
+
+@dataclass(frozen=True)
+class Owner:
+    pid: int
+    command: str
+    url: str | None = None
+    """Set while it takes requests from other `moot` commands."""
+    token: str | None = field(default=None, repr=False)
+
+
+class HomeInUse(ResourceError):
+    pass
+
+
+class Home:
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.settings = root / "moot.toml"
+        self.database = root / "moot.db"
+        self.files = root / "files"
+        self.hooks = root / "hooks"
+        self.secrets = root / "secrets"
+        self.models = root / "models"
+        self.downloads = root / "downloads"
+        self.log = root / "moot.log"
+        self.chat_history = root / "chat-history"
+        self.lock = root / "moot.lock"
+        self.owner_file = root / "owner.json"
+
+    @classmethod
+    def find(cls) -> "Home":
+        return cls(Path(os.environ.get("MOOT_HOME") or user_data_path("moot", appauthor=False)).expanduser().absolute())
+
+    def create(self) -> None:
+        try:
+            self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise ResourceError(f"Cannot use {self.root} as Moot's home ({error.strerror}). Set MOOT_HOME.") from None
+
+    @contextmanager
+    def owned(self, command: str, patience: float = 0) -> Iterator[None]:
+        """Hold the lock that makes this process the only one to use the store. It dies with the process."""
+        self.create()
+        lock = FileLock(self.lock, mode=0o600)
+        try:
+            lock.acquire(timeout=patience)
+        except Timeout:
+            owner = self.owner()
+            who = f"`moot {owner.command}` (process {owner.pid})" if owner else "Another Moot"
+            raise HomeInUse(f"{who} is already running on {self.root}. Stop it, or set another MOOT_HOME.") from None
+        try:
+            self.advertise(Owner(os.getpid(), command))
+            yield
+        finally:
+            self.owner_file.unlink(missing_ok=True)
+            lock.release()
+
+    def advertise(self, owner: Owner) -> None:
+        write_atomically(self.owner_file, json.dumps(asdict(owner)).encode())
+
+    def owner(self) -> Owner | None:
+        """What the last owner said of itself. Only the lock tells whether it is still alive."""
+        try:
+            return Owner(**json.loads(self.owner_file.read_bytes()))
+        except (OSError, ValueError, TypeError):
+            return None
+
+    def is_in_use(self) -> bool:
+        try:
+            with FileLock(self.lock, mode=0o600, timeout=0):
+                return False
+        except Timeout:
+            return True
+
+    def secret(self, name: str, generate: Callable[[], str] | None = None) -> str | None:
+        """A generated secret, which is made on first use if `generate` is given."""
+        path = self.secrets / name
+        if not path.exists() and generate:
+            write_atomically(path, f"{generate()}\n".encode())
+        return path.read_text().strip() if path.exists() else None

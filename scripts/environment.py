@@ -1,0 +1,69 @@
+"""Brings `.venv` up to date with the pinned requirements. It uses the standard library only."""
+
+import fcntl
+import hashlib
+import json
+import shutil
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent.parent
+VENV = ROOT / ".venv"
+PYTHON = VENV / "bin" / "python"
+STAMP = VENV / "installed.json"
+
+COMMANDS_THAT_NEED_A_MODEL = ("chat", "send", "serve", "doctor")
+
+
+def ensure(*extras: str) -> None:
+    wanted = hashlib.sha256(b"".join((ROOT / name).read_bytes() for name in ("pyproject.toml", "requirements.txt")))
+    state = {"root": str(ROOT), "requirements": wanted.hexdigest()}
+    have = installed()
+    if have["state"] == state and set(extras) <= set(have["extras"]) and PYTHON.exists():
+        return
+    extras = tuple(sorted({*extras, *have["extras"]}))
+    print(f"Setting up {VENV}" + (f", with: {', '.join(extras)}" if extras else "") + ". This happens once.")
+    if not (PYTHON.exists() and (VENV / "bin" / "pip").exists()):
+        shutil.rmtree(VENV / "bin", ignore_errors=True)  # It may point to a Python that is gone.
+        venv.create(VENV, with_pip=True, symlinks=True)
+    target = f".[{','.join(extras)}]" if extras else "."
+    pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--quiet", "--disable-pip-version-check"]
+    if subprocess.run([*pip, "--constraint", "requirements.txt", "--editable", target], cwd=ROOT).returncode:
+        sys.exit("The installation failed; pip says why above. Run the command again to carry on.")
+    STAMP.write_text(json.dumps({"state": state, "extras": extras}))
+
+
+def installed() -> dict[str, list[str] | dict[str, str]]:
+    try:
+        return dict(json.loads(STAMP.read_text()))
+    except (OSError, ValueError):
+        return {"state": {}, "extras": []}
+
+
+def needs_embedded_model(arguments: list[str]) -> bool:
+    if (
+        "local" in installed()["extras"]
+        or "--help" in arguments
+        or (arguments or ["chat"])[0] not in COMMANDS_THAT_NEED_A_MODEL
+    ):
+        return False
+    answer = subprocess.run([str(PYTHON), "-P", "-m", "moot.wants_local"], capture_output=True, text=True)
+    return answer.stdout.strip() == "yes"
+
+
+def main(purpose: str, *arguments: str) -> None:
+    VENV.mkdir(exist_ok=True)
+    with (VENV / "setup.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        if purpose == "test":
+            ensure("dev", "local")
+            return
+        ensure()
+        if needs_embedded_model(list(arguments)):
+            ensure("local")
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])

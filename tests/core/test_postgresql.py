@@ -1,0 +1,105 @@
+"""All SQL must also run on PostgreSQL. This walks the product over a real server."""
+
+import asyncio
+import os
+import shutil
+import socket
+import subprocess
+import tempfile
+from pathlib import Path
+
+import psycopg
+import pytest
+
+from core.errors import Cause, CommunicationError
+from core.messages.channel import Undeliverable
+from tests.core.test_store import differences
+from tests.fakes.model import Say, hang
+from tests.fakes.platform import FakePlatform
+from tests.harness import until
+
+
+@pytest.fixture
+async def store_url():
+    initdb = shutil.which("initdb") or max(Path("/usr/lib/postgresql").glob("*/bin/initdb"), default=None)
+    if not initdb:
+        pytest.skip("PostgreSQL is not installed")
+    user = {"user": "postgres"} if os.geteuid() == 0 else {}
+    with tempfile.TemporaryDirectory() as folder, socket.socket() as probe:
+        if user:
+            shutil.chown(folder, "postgres")
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+        probe.close()
+        options = {"cwd": folder, "stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL, **user}
+        setup = await asyncio.create_subprocess_exec(
+            initdb, "-D", "db", "-A", "trust", "-U", "moot", "-E", "UTF8", "-N", **options
+        )
+        assert await setup.wait() == 0
+        arguments = ["-D", "db", "-h", "127.0.0.1", "-p", str(port), "-k", folder, "-F"]
+        server = await asyncio.create_subprocess_exec(Path(initdb).with_name("postgres"), *arguments, **options)
+
+        def answers():
+            try:
+                psycopg.connect(f"postgresql://moot@127.0.0.1:{port}/postgres").close()
+            except psycopg.OperationalError:
+                return False
+            return True
+
+        try:
+            await until(answers)
+            yield f"postgresql+psycopg://moot@127.0.0.1:{port}/postgres"
+        finally:
+            server.terminate()
+            await server.wait()
+
+
+async def test_the_product_runs_on_postgresql(store_url, start, model):
+    platform = FakePlatform()
+    options = {
+        "store_url": store_url,
+        "channels": {"fake": platform},
+        "budget": {"daily_tokens": 10**7, "job_tokens": 10**6},
+    }
+    moot = await start(**options)
+    assert await moot.store.read(differences) == []
+
+    model.will(Say(calls=[("delegate", {"agent": "analyst", "prompt": "p"})]), "child", "parent")
+    assert await moot.say("nul \0 and \ud800", message_id="m") == await moot.say("again", message_id="m") == "parent"
+    assert (await moot.post("/debate --manual Tabs beat spaces"))["status"] == "waiting"
+
+    moot = await start(**options)
+    model.will(hang())
+    await moot.post("stop me", session_id="other", wait=0)
+    await until(lambda: model.at_once)
+    assert "stop me" in await moot.say("/stop", session_id="other")
+    commands = [
+        "/debate vote yes",
+        "/debate add_message Hm",
+        "/debate next",
+        "/debate complete",
+        "/debate list",
+        "/debate messages",
+    ]
+    commands += ["/consensus vote", "/jobs --turns", "/status", "/usage --by seat", "/new", "/model x", "/missed"]
+    for text in commands:
+        assert (await moot.post(text))["status"] in ("success", "waiting"), text
+
+    platform.failures.extend([CommunicationError("busy", Cause.PASSING), None, Undeliverable("gone")])
+    await platform.write("hello")
+    (request,) = (await moot.result("access_list"))["requests"]
+    await moot.result("access_approve", code=request["code"])
+    await platform.write("/debate Again")
+    await until(lambda: any("Verdict: Again" in text for text in platform.texts()))
+    await moot.result("access_remove", person="fake:1")
+
+    token = await moot.token("someone")
+    assert "http:someone" in await moot.say("/whoami", token=token)
+    await moot.result("token_revoke", token="someone")
+    assert (await moot.result("diagnose"))["missed_replies"] == 1
+    assert len(await moot.events("debate.completed")) == 2
+    async with moot.http.get(f"{moot.url}/metrics") as response:
+        assert "moot_model_tokens_total" in await response.text()
+    async with moot.socket("after=0") as ws:
+        assert (await ws.receive_json())["text"] == "parent"
+    await moot.stop()

@@ -1,0 +1,73 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from sqlalchemy import MetaData
+
+from bots.debate import tables as debate_tables
+from core.errors import ResourceError
+from core.store import marks, migrate, tables
+
+
+def differences(tx):
+    declared = MetaData()
+    for table in (*tables.metadata.sorted_tables, *debate_tables.metadata.sorted_tables, migrate.schema_versions):
+        table.to_metadata(declared)
+    return compare_metadata(MigrationContext.configure(tx.connection), declared)
+
+
+async def test_the_migrations_build_exactly_the_declared_tables(moot):
+    assert await moot.store.read(differences) == []
+
+
+async def test_a_failing_write_takes_nothing_of_its_batch_with_it(moot):
+    heard = []
+    moot.store.bus.listen("topic", heard.append)
+
+    def write(tx, name):
+        marks.put(tx, name, 1)
+        tx.announce("topic", name)
+        if name == "bad":
+            raise ValueError(name)
+
+    names = ["before", "bad", "after"]
+    outcomes = await asyncio.gather(*(moot.store.write(write, name) for name in names), return_exceptions=True)
+    assert [type(outcome) for outcome in outcomes] == [type(None), ValueError, type(None)]
+    assert [await moot.store.read(marks.get, name) for name in names] == [1, None, 1]
+    assert heard == ["before", "after"]
+
+
+async def test_commits_are_durable(moot):
+    def pragmas(tx):
+        return [tx.connection.exec_driver_sql(f"PRAGMA {name}").scalar() for name in ("journal_mode", "synchronous")]
+
+    assert await moot.store.write(pragmas) == ["wal", 2]
+
+
+async def test_only_new_migrations_run_and_a_failing_one_changes_nothing(moot, tmp_path, monkeypatch):
+    package = tmp_path / "widget_migrations"
+    package.mkdir()
+    monkeypatch.syspath_prepend(tmp_path)
+
+    async def upgrade_with(name, body):
+        (package / name).write_text(f"def upgrade(op):\n    {body}\n")
+        __import__("importlib").invalidate_caches()
+        await moot.store.write(migrate.migrate, {"widget": package.name})
+
+    await upgrade_with("v001_a.py", "op.execute('CREATE TABLE widgets (n INTEGER)')")
+    await upgrade_with("v002_b.py", "op.execute('INSERT INTO widgets VALUES (1)')")
+    with pytest.raises(ZeroDivisionError):
+        await upgrade_with("v003_c.py", "op.execute('DELETE FROM widgets'); 1 / 0")
+    assert await moot.store.read(lambda tx: tx.connection.exec_driver_sql("SELECT n FROM widgets").all()) == [(1,)]
+
+
+async def test_a_store_from_a_newer_moot_is_refused(start):
+    moot = await start()
+    await moot.stop()
+    with closing(sqlite3.connect(moot.home.database)) as database, database:
+        database.execute("UPDATE schema_versions SET version = 99 WHERE owner = 'core'")
+    with pytest.raises(ResourceError, match="newer Moot"):
+        await start()

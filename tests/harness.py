@@ -1,0 +1,204 @@
+"""Ways to run Moot: in this process with an injected clock, or as the real command."""
+
+import asyncio
+import os
+import sys
+import time
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+import aiohttp
+
+from core.clock import Clock
+from core.settings import Settings
+from moot import discovery
+from moot.app import Duty, build_engine, serving
+from moot.configuration import Schema, validate
+from moot.home import Home
+
+TOKEN = "the-admin-token"
+API_KEY = "sk-very-secret-key"
+ROOT = Path(__file__).parent.parent
+
+
+async def until(condition, seconds=30):
+    """Wait for something to become true, and return it."""
+    give_up = time.monotonic() + seconds
+    while True:
+        value = condition()
+        if value := await value if asyncio.iscoroutine(value) else value:
+            return value
+        assert time.monotonic() < give_up, "the condition never became true"
+        await asyncio.sleep(0.005)
+
+
+class FastClock(Clock):
+    """Starts at noon UTC, and jumps instead of sleeping."""
+
+    def __init__(self):
+        self.offset = 12 * 3600 - time.time() % 86400
+        self.slept = []
+
+    def now(self):
+        return time.time() + self.offset
+
+    def advance(self, seconds):
+        self.offset += seconds
+
+    async def sleep(self, seconds):
+        self.slept.append(seconds)
+        self.advance(seconds)
+        await asyncio.sleep(0)
+
+
+class Api:
+    """A client of the HTTP API. Answers carry their HTTP status as `http`."""
+
+    url = None
+    http = None
+
+    async def request(self, method, path, token=TOKEN, **options):
+        headers = options.pop("headers", {}) | ({"Authorization": f"Bearer {token}"} if token else {})
+        async with self.http.request(method, self.url + path, headers=headers, **options) as response:
+            return await response.json() | {"http": response.status}
+
+    async def post(self, text, *, wait=30, token=TOKEN, extra=None, **message):
+        body = {"message": {"content": {"text": text}, **message}, **(extra or {})}
+        return await self.request("POST", f"/api/v1/process?wait={wait}", token, json=body)
+
+    async def say(self, text, **options):
+        """The text of the last reply."""
+        return (await self.post(text, **options))["replies"][-1]["text"]
+
+    async def execute(self, name, parameters=None, *, wait=30, token=TOKEN, **fields):
+        body = {"tool_call": {"tool_name": name, "parameters": parameters or {}}, **fields}
+        return await self.request("POST", f"/api/v1/execute?wait={wait}", token, json=body)
+
+    async def result(self, operation, /, **parameters):
+        answer = await self.execute(operation, parameters)
+        assert answer["status"] == "success", answer
+        return answer["result"]
+
+    async def job(self, job_id, *, wait=30, token=TOKEN):
+        return await self.request("GET", f"/api/v1/jobs/{job_id}?wait={wait}", token)
+
+    async def token(self, name, kind="member"):
+        return (await self.result("token_create", name=name, kind=kind))["token"]
+
+    async def events(self, prefix):
+        return (await self.result("audit", type=prefix, limit=1000))["events"]
+
+    def socket(self, query="", token=TOKEN):
+        return self.http.ws_connect(f"{self.url}/api/v1/ws?{query}", headers={"Authorization": f"Bearer {token}"})
+
+
+class Moot(Api):
+    def __init__(self, folder, model):
+        self.home = Home(folder)
+        self.home.create()
+        self.clock = FastClock()
+        self._defaults = {
+            "model": {"name": "openai/test-model", "base_url": model.url, "api_key": API_KEY},
+            "http": {"port": 0, "token": TOKEN},
+            "access": {"rate_per_minute": 0},
+            "limits": {"drain_seconds": 0.2},
+        }
+        self._stack = AsyncExitStack()
+
+    async def start(self, *, bots=(), channels=None, hooks=(), environment=None, store_url=None, **sections):
+        await self.stop()
+        schema = Schema(discovery.sections())
+        tables = {name: self._defaults.get(name, {}) | sections.get(name, {}) for name in {*self._defaults, *sections}}
+        settings = Settings(validate(schema.sections[name], table) for name, table in tables.items())
+        opened = {kind.name: channel for kind in discovery.channels() if (channel := kind.open(settings))}
+        self.engine = build_engine(
+            self.home,
+            settings,
+            bots=[*discovery.bots(), *bots],
+            channels=opened | (channels or {}),
+            hooks=hooks,
+            environment=environment or {},
+            clock=self.clock,
+            store_url=store_url,
+        )
+        self.store = self.engine.services.store
+        self.http = await self._stack.enter_async_context(aiohttp.ClientSession())
+        self.url = (await self._stack.enter_async_context(serving(self.engine, Duty.SERVE))).url
+        return self
+
+    async def stop(self):
+        await self._stack.aclose()
+
+
+@dataclass
+class Finished:
+    status: int
+    out: str
+    err: str
+
+
+class Command(Api):
+    """The real `moot`, in processes of its own."""
+
+    def __init__(self, folder, model):
+        self.home = Home(folder)
+        self.program = [sys.executable, "-m", "moot"]
+        inherited = {
+            key: value for key, value in os.environ.items() if not key.startswith("MOOT_") and "_API_" not in key
+        }
+        self.environment = inherited | {
+            "MOOT_HOME": str(folder),
+            "MOOT_MODEL__NAME": "openai/test-model",
+            "MOOT_MODEL__BASE_URL": model.url,
+            "MOOT_HTTP__PORT": "0",
+            "MOOT_HTTP__TOKEN": TOKEN,
+            "MOOT_ACCESS__RATE_PER_MINUTE": "0",
+        }
+        self.http = aiohttp.ClientSession()
+        self._processes = []
+
+    def unset(self, *prefixes):
+        self.environment = {key: value for key, value in self.environment.items() if not key.startswith(prefixes)}
+
+    async def spawn(self, *arguments):
+        pipes = dict.fromkeys(("stdin", "stdout", "stderr"), asyncio.subprocess.PIPE)
+        process = await asyncio.create_subprocess_exec(
+            *self.program, *map(str, arguments), env=self.environment, cwd=self.home.root.parent, **pipes
+        )
+        self._processes.append(process)
+        return process
+
+    async def finish(self, process, text=""):
+        out, err = await process.communicate(text.encode())
+        return Finished(process.returncode, out.decode(), err.decode())
+
+    async def __call__(self, *arguments, text=""):
+        return await self.finish(await self.spawn(*arguments), text)
+
+    async def output(self, *arguments):
+        finished = await self(*arguments)
+        assert finished.status == 0, finished
+        return finished.out
+
+    async def serve(self):
+        process = await self.spawn("serve")
+
+        async def advertised():
+            assert process.returncode is None, await process.stderr.read()
+            owner = self.home.owner()
+            return owner and owner.pid == process.pid and owner.url
+
+        self.url = await until(advertised)
+        return process
+
+    async def kill(self, process):
+        process.kill()
+        await process.wait()
+
+    async def close(self):
+        await self.http.close()
+        for process in self._processes:
+            if process.returncode is None:
+                process.kill()
+            await process.communicate(b"")
