@@ -93,6 +93,12 @@ class Watch:
             self.topics.add(topic)
             self._bus.listen(topic, self.put)
 
+    def follow(self, topic: Hashable) -> None:
+        """Add a topic that may have changed just now, unnoticed."""
+        if topic not in self.topics:
+            self.add(topic)
+            self.put(Changed())
+
     def remove(self, topic: Hashable) -> None:
         self.topics.remove(topic)
         self._bus.forget(topic, self.put)

@@ -1,10 +1,12 @@
-"""For calls that may never return."""
+"""Two ways off the event loop that asyncio's pool does not offer."""
 
 import asyncio
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from typing import TypeVar
+from functools import partial
+from queue import SimpleQueue
+from typing import Any, TypeVar
 
 T = TypeVar("T")
 
@@ -22,3 +24,28 @@ def in_daemon_thread(function: Callable[[], T]) -> asyncio.Future[T]:
 
     threading.Thread(target=run, daemon=True).start()
     return asyncio.wrap_future(future)
+
+
+class OneThread:
+    """Runs calls in order, at half of what an executor costs a call."""
+
+    def __init__(self, name: str) -> None:
+        self._calls: SimpleQueue[tuple[Callable[[], Any], asyncio.Future[Any]] | None] = SimpleQueue()
+        threading.Thread(target=self._serve, name=name, daemon=True).start()
+
+    def run(self, function: Callable[[], T]) -> asyncio.Future[T]:
+        future: asyncio.Future[T] = asyncio.get_running_loop().create_future()
+        self._calls.put((function, future))
+        return future
+
+    def close(self) -> None:
+        self._calls.put(None)
+
+    def _serve(self) -> None:
+        while call := self._calls.get():
+            function, future = call
+            try:
+                outcome = partial(future.set_result, function())
+            except Exception as error:
+                outcome = partial(future.set_exception, error)
+            future.get_loop().call_soon_threadsafe(outcome)

@@ -110,11 +110,12 @@ async def serving(engine: Engine, duty: Duty) -> AsyncIterator[Running]:
         server = HttpServer(engine, standing)
         stack.push_async_callback(server.stop)
         # First the port: if it is taken, no job should have been resumed.
-        url = await (server.start(http.host, http.port) if duty is Duty.SERVE else server.start("127.0.0.1", 0))
+        url = await (server.bind(http.host, http.port) if duty is Duty.SERVE else server.bind("127.0.0.1", 0))
         stack.callback(engine.services.store.bus.close)
         if duty is not Duty.ADMINISTER:
             stack.push_async_callback(engine.drain)
             await engine.start()
+        await server.start()  # Only now, so that new messages queue behind those from before.
         yield Running(engine, url, terminal_token)
 
 

@@ -9,6 +9,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from channels.terminal.client import Address, Client
 from moot import logs
 from moot.home import Home, HomeInUse
+from moot.imports import importing_for_good
 
 _PATIENCE_SECONDS = 60
 
@@ -42,7 +43,8 @@ class _Locator:
             return self._own
 
     async def _run_engine(self) -> Address:
-        from moot.app import Duty, running  # Most of Moot, which a mere client does without.
+        with importing_for_good():
+            from moot.app import Duty, running  # Most of Moot, which a mere client does without.
 
         logs.configure(self._home.log)
         duty = Duty.WORK if self._with_jobs else Duty.ADMINISTER

@@ -14,6 +14,7 @@ VENV = ROOT / ".venv"
 PYTHON = VENV / "bin" / "python"
 STAMP = VENV / "installed.json"
 
+PACKAGES = [path.parent.name for path in ROOT.glob("*/__init__.py")]
 COMMANDS_THAT_NEED_A_MODEL = ("chat", "send", "serve", "doctor")
 
 
@@ -32,6 +33,8 @@ def ensure(*extras: str) -> None:
     pip = [str(PYTHON), "-m", "pip", "install", "--quiet", "--quiet", "--disable-pip-version-check"]
     if subprocess.run([*pip, "--constraint", "requirements.txt", "--editable", target], cwd=ROOT).returncode:
         sys.exit("The installation failed; pip says why above. Run the command again to carry on.")
+    # pip compiles what it installs, but not an editable project, and PYTHONDONTWRITEBYTECODE may forbid it later.
+    subprocess.run([str(PYTHON), "-m", "compileall", "-q", *PACKAGES], cwd=ROOT)
     STAMP.write_text(json.dumps({"state": state, "extras": extras}))
 
 

@@ -42,7 +42,7 @@ class Answer:
 @bot.job("chat", version=1)
 async def answer(job: Job, message: Inbound) -> Answer:
     store, catalog = job.services.store, job.services.catalog
-    past = await store.read(history.recall, message.conversation, EXCHANGES_RECALLED)
+    past = await store.look_up(history.recall, message.conversation, EXCHANGES_RECALLED)
     seed = [Message(each.role, each.content) for each in message.earlier] if past.is_new else []
     speaker = "" if message.private else f"{shorten(message.name or message.person, 60)}: "
     question = Message("user", speaker + message.text)

@@ -50,7 +50,7 @@ def create(tx: Transaction, debate_id: str) -> None:
 
 
 def get(tx: Transaction, job: JobRecord) -> Debate:
-    (row,) = tx.all(select(debates).where(debates.c.id == job.id))
+    row = tx.all(select(debates).where(debates.c.id == job.id))[0]
     return Debate(job, adapter(Plan).validate_json(job.input), row.phase, row.closing)
 
 

@@ -76,6 +76,6 @@ class Authenticator:
         for known, bearer in self._standing.items():
             if hmac.compare_digest(known, digest):
                 return bearer
-        if token := await self._store.read(tokens.find, digest):
+        if token := await self._store.look_up(tokens.find, digest):
             return Bearer(token.kind, token.name if token.kind is not TokenKind.ADMIN else "admin")
         raise Unauthorized(_("That token is not valid, or has been revoked."))

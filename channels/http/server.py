@@ -37,20 +37,30 @@ class HttpServer:
                 web.get("/openapi.json", serve_openapi),
             ]
         )
+        self._listener: asyncio.Server | None = None
         self._runner = web.AppRunner(self.application, access_log=None, shutdown_timeout=2)
 
-    async def start(self, host: str, port: int) -> str:
-        """Returns the address at which a client on this machine reaches it."""
+    async def bind(self, host: str, port: int) -> str:
+        """Take the port, but no request yet. Returns the address at which a client on this machine reaches it."""
         await self._runner.setup()
+        assert self._runner.server is not None
+        loop = asyncio.get_running_loop()
         try:
-            await web.TCPSite(self._runner, host, port, backlog=1024).start()
+            self._listener = await loop.create_server(
+                self._runner.server, host, port, backlog=1024, start_serving=False
+            )
         except OSError as error:
-            raise ResourceError(
-                f"Cannot listen on {host}:{port} ({error.strerror}). Change http.host or http.port."
-            ) from None
-        address, port = self._runner.addresses[0][:2]
+            problem = f"Cannot listen on {host}:{port} ({error.strerror}). Change http.host or http.port."
+            raise ResourceError(problem) from None
+        address, port = self._listener.sockets[0].getsockname()[:2]
         address = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(address, address)
         return f"http://[{address}]:{port}" if ":" in address else f"http://{address}:{port}"
 
+    async def start(self) -> None:
+        assert self._listener is not None
+        await self._listener.start_serving()
+
     async def stop(self) -> None:
+        if self._listener:
+            self._listener.close()
         await self._runner.cleanup()

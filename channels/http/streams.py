@@ -149,11 +149,12 @@ class ChatSocket:
             await self._send("reply", ReplyView.of(posted))
         for turn, result in zip(turns, outcomes, strict=True):
             if result.settled:
-                self.watch.remove(turn)
+                for topic in {turn, result.job.id} & self.watch.topics:
+                    self.watch.remove(topic)
+                self.watch.put(Changed())  # Another open turn may follow the same job.
                 await self._send("done", {"message_id": self._open_turns.pop(turn), **plain(ProcessAnswer.of(result))})
-            elif result.job.id not in self.watch.topics:
-                self.watch.add(result.job.id)
-                self.watch.put(Changed())
+            else:
+                self.watch.follow(result.job.id)
 
     async def _send(self, frame_type: str, payload: object) -> None:
         await self.socket.send_str(encode({"type": frame_type, **plain(payload)}))

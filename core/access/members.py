@@ -10,12 +10,12 @@ from core.errors import Conflict, NotFound, UserError
 from core.events import log
 from core.i18n import _
 from core.settings import AccessSettings
-from core.store import Transaction
+from core.store import Prepared, Transaction
 from core.store.tables import members
 
 IDENTITY = re.compile(r"[a-z][a-z0-9_-]*:\S{1,400}")
 
-_ACCESS = select(members.c.access).where(members.c.person == bindparam("person"))
+_ACCESS = Prepared(select(members.c.access).where(members.c.person == bindparam("person")))
 
 
 @dataclass(frozen=True)

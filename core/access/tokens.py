@@ -15,12 +15,12 @@ from core.clock import moment
 from core.errors import NotFound, UserError
 from core.events import log
 from core.i18n import _
-from core.store import Transaction
+from core.store import Prepared, Transaction
 from core.store.tables import tokens
 from core.store.transaction import AnyRow
 
 _NAME = re.compile(r"[\w.@+-]{1,100}")
-_LIVE = select(tokens).where(tokens.c.digest == bindparam("digest"), tokens.c.revoked_at.is_(None))
+_LIVE = Prepared(select(tokens).where(tokens.c.digest == bindparam("digest"), tokens.c.revoked_at.is_(None)))
 
 
 class TokenKind(StrEnum):

@@ -11,13 +11,13 @@ from sqlalchemy import ColumnElement, func, insert, select
 from core.bus import Changed
 from core.clock import moment
 from core.codec import encode
-from core.store import Transaction
+from core.store import Prepared, Transaction
 from core.store.tables import events
 from core.store.transaction import AnyRow
 
 TOPIC = "events"
 
-_INSERT = insert(events)
+_INSERT = Prepared(insert(events))
 
 
 @dataclass(frozen=True)

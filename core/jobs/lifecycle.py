@@ -19,21 +19,24 @@ from core.jobs.kind import In, JobKind
 from core.jobs.records import JobRecord, Mode, Status
 from core.messages import outbox
 from core.messages.types import Reply
-from core.store import Transaction
+from core.store import Prepared, Transaction
 from core.store.tables import jobs, steps
 from core.text import literal, shorten
 
 MOST_CRASHES = 3
 
 _THIS = jobs.c.id == bindparam("job")
-_INSERT = insert(jobs)
-_UPDATE = update(jobs).where(_THIS)
-_UPDATE_HELD = _UPDATE.where(jobs.c.lease == bindparam("held"), jobs.c.status == Status.RUNNING)
-_CLAIM = (
-    _UPDATE.where(jobs.c.status == Status.QUEUED).values(status=Status.RUNNING, lease=jobs.c.lease + 1).returning(jobs)
+_INSERT = Prepared(insert(jobs))
+_UPDATE = Prepared(update(jobs).where(_THIS))
+_UPDATE_HELD = Prepared(update(jobs).where(_THIS, jobs.c.lease == bindparam("held"), jobs.c.status == Status.RUNNING))
+_CLAIM = Prepared(
+    update(jobs)
+    .where(_THIS, jobs.c.status == Status.QUEUED)
+    .values(status=Status.RUNNING, lease=jobs.c.lease + 1)
+    .returning(jobs)
 )
-_INSERT_STEP = insert(steps)
-_HAS_STEP = select(steps.c.name).where(steps.c.job_id == bindparam("job"), steps.c.name == bindparam("step"))
+_INSERT_STEP = Prepared(insert(steps))
+_HAS_STEP = Prepared(select(steps.c.name).where(steps.c.job_id == bindparam("job"), steps.c.name == bindparam("step")))
 
 
 class LeaseLost(Exception):
@@ -85,7 +88,7 @@ def create(
     )
     if parent and mode is Mode.BACKGROUND:
         tx.execute(_UPDATE, job=parent.id, follows_id=job_id)
-    tx.announce(runner.QUEUED, _ticket(job_id, caller, mode))
+    tx.hint(runner.QUEUED, _ticket(job_id, caller, mode))  # On an idle runner, the claim then shares this commit.
     return job_id
 
 

@@ -4,6 +4,7 @@ import asyncio
 from contextlib import suppress
 from dataclasses import dataclass
 
+from core.bus import Changed
 from core.errors import NotFound
 from core.i18n import _
 from core.jobs import records
@@ -39,14 +40,16 @@ def read(tx: Transaction, job_id: str) -> Outcome:
 async def wait(store: Store, job_id: str, seconds: float) -> Outcome:
     """The outcome once it has settled, or as it stands after the given time."""
     with store.bus.watch(job_id) as watch:
+        if not await store.look_up(records.is_under_way, job_id):
+            watch.put(Changed())
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds):
-                while not (outcome := await store.read(read, job_id)).settled and not store.bus.closed:
-                    if outcome.job.id in watch.topics:
-                        await watch.next()
-                    watch.add(outcome.job.id)
-                return outcome
-        return await store.read(read, job_id)
+                while not store.bus.closed:
+                    await watch.next()
+                    if (outcome := await store.look_up(read, job_id)).settled:
+                        return outcome
+                    watch.follow(outcome.job.id)
+        return await store.look_up(read, job_id)
 
 
 def no_such_job(job_id: str) -> NotFound:

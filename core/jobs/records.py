@@ -11,7 +11,7 @@ from sqlalchemy import ColumnElement, bindparam, func, select
 from core.access import Caller
 from core.codec import adapter
 from core.errors import Failure
-from core.store import Transaction
+from core.store import Prepared, Transaction
 from core.store.tables import jobs, steps
 from core.store.transaction import AnyRow
 
@@ -95,42 +95,46 @@ class JobRecord:
 
 
 def from_row(row: AnyRow) -> JobRecord:
-    column = row._mapping
     return JobRecord(
-        seq=column["seq"],
-        id=column["id"],
-        kind=column["kind"],
-        version=column["version"],
-        title=column["title"],
-        status=Status(column["status"]),
-        mode=Mode(column["mode"]),
-        caller=adapter(Caller).validate_json(column["caller"]),
-        input=column["input"],
-        parent_id=column["parent_id"],
-        root_id=column["root_id"],
-        cause_id=column["cause_id"],
-        follows_id=column["follows_id"],
-        awaiting=column["awaiting"],
-        lease=column["lease"],
-        crashes=column["crashes"],
-        deadline=column["deadline"],
-        stored_result=column["result"],
-        error=column["error"] and adapter(Failure).validate_json(column["error"]),
-        created_at=column["created_at"],
-        heartbeat_at=column["heartbeat_at"],
-        ended_at=column["ended_at"],
+        seq=row.seq,
+        id=row.id,
+        kind=row.kind,
+        version=row.version,
+        title=row.title,
+        status=Status(row.status),
+        mode=Mode(row.mode),
+        caller=adapter(Caller).validate_json(row.caller),
+        input=row.input,
+        parent_id=row.parent_id,
+        root_id=row.root_id,
+        cause_id=row.cause_id,
+        follows_id=row.follows_id,
+        awaiting=row.awaiting,
+        lease=row.lease,
+        crashes=row.crashes,
+        deadline=row.deadline,
+        stored_result=row.result,
+        error=row.error and adapter(Failure).validate_json(row.error),
+        created_at=row.created_at,
+        heartbeat_at=row.heartbeat_at,
+        ended_at=row.ended_at,
     )
 
 
-_BY_ID = select(jobs).where(jobs.c.id == bindparam("id"))
-_BY_MESSAGE = select(jobs.c.id).where(jobs.c.message_key == bindparam("key"))
-_WITH_EFFECTS = select(jobs).where((jobs.c.id == bindparam("id")) | (jobs.c.cause_id == bindparam("id")))
-_STEPS = select(steps.c.name, steps.c.result).where(steps.c.job_id == bindparam("id")).order_by(steps.c.at)
+_BY_ID = Prepared(select(jobs).where(jobs.c.id == bindparam("id")))
+_STATUS = Prepared(select(jobs.c.status).where(jobs.c.id == bindparam("id")))
+_BY_MESSAGE = Prepared(select(jobs.c.id).where(jobs.c.message_key == bindparam("key")))
+_WITH_EFFECTS = Prepared(select(jobs).where((jobs.c.id == bindparam("id")) | (jobs.c.cause_id == bindparam("id"))))
+_STEPS = Prepared(select(steps.c.name, steps.c.result).where(steps.c.job_id == bindparam("id")).order_by(steps.c.at))
 
 
 def get(tx: Transaction, job_id: str) -> JobRecord | None:
     row = tx.first(_BY_ID, id=job_id)
     return from_row(row) if row else None
+
+
+def is_under_way(tx: Transaction, job_id: str) -> bool:
+    return tx.scalar(_STATUS, id=job_id) in (Status.QUEUED, Status.RUNNING)
 
 
 def find_turn(tx: Transaction, message_key: str) -> str | None:
@@ -159,7 +163,7 @@ def matching(tx: Transaction, *conditions: ColumnElement[bool], newest: int | No
 
 def count_active(tx: Transaction) -> dict[Status, int]:
     rows = tx.all(select(jobs.c.status, func.count()).where(jobs.c.status.in_(ACTIVE)).group_by(jobs.c.status))
-    return dict.fromkeys(ACTIVE, 0) | {Status(status): count for status, count in rows}
+    return dict.fromkeys(ACTIVE, 0) | {Status(row[0]): row[1] for row in rows}
 
 
 def recorded_steps(tx: Transaction, job_id: str) -> dict[str, str]:

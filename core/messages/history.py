@@ -6,6 +6,7 @@ not at all, so the history can never hold a call without its result.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 
 from sqlalchemy import bindparam, func, insert, select, update
 
@@ -13,12 +14,12 @@ from core.access import Caller
 from core.codec import adapter
 from core.messages.types import Conversation
 from core.models.types import Message
-from core.store import Transaction
+from core.store import Prepared, Transaction
 from core.store.tables import conversations, history
 
-_INSERT = insert(history)
-_STATE = select(conversations).where(conversations.c.key == bindparam("key"))
-_RECENT = (
+_INSERT = Prepared(insert(history))
+_STATE = Prepared(select(conversations).where(conversations.c.key == bindparam("key")))
+_RECENT = Prepared(
     select(history.c.messages)
     .where(history.c.conversation == bindparam("key"), history.c.id > bindparam("after"))
     .order_by(history.c.id.desc())
@@ -38,7 +39,7 @@ def recall(tx: Transaction, conversation: Conversation, exchanges: int) -> Recol
     state = tx.first(_STATE, key=conversation.key)
     after = state.history_after if state else 0
     rows = tx.all(_RECENT, key=conversation.key, after=after, exchanges=exchanges)
-    messages = [message for row in reversed(rows) for message in adapter(list[Message]).validate_json(row.messages)]
+    messages = [message for row in reversed(rows) for message in _exchange(row.messages)]
     return Recollection(messages, state.model if state else None, is_new=not rows and not after)
 
 
@@ -59,6 +60,16 @@ def chosen_model(tx: Transaction, conversation: Conversation) -> str | None:
 
 def choose_model(tx: Transaction, conversation: Conversation, model: str | None) -> None:
     _set(tx, conversation, model=model)
+
+
+def _exchange(stored: str) -> list[Message]:
+    """Every turn reads the same rows as the turn before. The cache is keyed by content, so it cannot be stale."""
+    return _cached(stored) if len(stored) < 4000 else _cached.__wrapped__(stored)
+
+
+@lru_cache(maxsize=1000)
+def _cached(stored: str) -> list[Message]:
+    return adapter(list[Message]).validate_json(stored)
 
 
 def _set(tx: Transaction, conversation: Conversation, **values: object) -> None:

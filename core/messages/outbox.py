@@ -9,14 +9,16 @@ from sqlalchemy import ColumnElement, bindparam, func, insert, select, update
 from core.bus import Changed
 from core.codec import adapter, encode
 from core.messages.types import Conversation, Reply
-from core.store import Transaction
+from core.store import Prepared, Transaction
 from core.store.tables import outbox
 from core.store.transaction import AnyRow
 
 TOPIC = "outbox"
 
-_INSERT = insert(outbox)
-_OF_JOB = select(outbox).where((outbox.c.job_id == bindparam("job")) | (outbox.c.cause_id == bindparam("job")))
+_INSERT = Prepared(insert(outbox))
+_OF_JOB = Prepared(
+    select(outbox).where((outbox.c.job_id == bindparam("job")) | (outbox.c.cause_id == bindparam("job")))
+)
 
 
 class Status(StrEnum):

@@ -4,6 +4,7 @@ import json
 from collections.abc import AsyncIterator
 
 import aiohttp
+from pydantic_core import to_json
 
 from core.errors import Cause, CommunicationError, MootError
 from core.i18n import _
@@ -41,9 +42,7 @@ class DirectTransport:
         if model.name in self._no_stream_options:
             del payload["stream_options"]
         headers = {"Authorization": f"Bearer {model.api_key}"} if model.api_key else {}
-        async with self._web.post(
-            f"{model.base_url}/chat/completions", json.dumps(payload).encode(), headers
-        ) as response:
+        async with self._web.post(f"{model.base_url}/chat/completions", to_json(payload), headers) as response:
             if response.status != 200:
                 detail = _detail(await response.content.read(8192))
                 return failures.from_status(response.status, detail, response.headers.get("Retry-After"))

@@ -1,10 +1,10 @@
 """Counts a request's tokens without a tokenizer, and makes the request fit a context."""
 
-import json
 import string
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
+from core.codec import encode
 from core.models.types import Message, Request
 from core.text import cut_middle
 
@@ -31,9 +31,7 @@ def at_most(text: str) -> int:
 
 def size(request: Request, count: Callable[[str], int] = estimate) -> int:
     texts = [_text(message) for message in request.messages]
-    texts += [
-        tool.name + tool.description + json.dumps(tool.parameters, separators=(",", ":")) for tool in request.tools
-    ]
+    texts += [tool.name + tool.description + encode(tool.parameters) for tool in request.tools]
     return _PER_REQUEST + _PER_MESSAGE * len(texts) + count("".join(texts))
 
 
@@ -106,4 +104,6 @@ def _exchanges(messages: Sequence[Message]) -> list[list[Message]]:
 
 
 def _text(message: Message) -> str:
+    if not message.tool_calls:
+        return message.content
     return message.content + "".join(call.name + call.arguments for call in message.tool_calls)

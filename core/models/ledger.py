@@ -9,7 +9,7 @@ from core.bus import Changed
 from core.clock import moment
 from core.i18n import _, ngettext
 from core.models.types import Usage
-from core.store import Transaction
+from core.store import Prepared, Transaction
 from core.store.tables import reservations, spending, usage
 
 RELEASED = "budget.released"
@@ -17,10 +17,12 @@ EVER = "ever"
 
 Scope = Literal["daily", "user_daily", "job"]
 
-_INSERT = insert(usage)
-_ADD = text(
-    "INSERT INTO spending (account, tokens, usd) VALUES (:account, :tokens, :usd) ON CONFLICT (account) "
-    "DO UPDATE SET tokens = spending.tokens + excluded.tokens, usd = spending.usd + excluded.usd"
+_INSERT = Prepared(insert(usage))
+_ADD = Prepared(
+    text(
+        "INSERT INTO spending (account, tokens, usd) VALUES (:account, :tokens, :usd) ON CONFLICT (account) "
+        "DO UPDATE SET tokens = spending.tokens + excluded.tokens, usd = spending.usd + excluded.usd"
+    )
 )
 
 
@@ -43,8 +45,8 @@ def record(tx: Transaction, payer: Payer, used: Usage, usd: float | None) -> Non
     tokens = {"input_tokens": used.input_tokens, "output_tokens": used.output_tokens}
     tx.execute(_INSERT, **vars(payer), **tokens, estimated=used.estimated, usd=usd, at=tx.now)
     amount = {"tokens": used.input_tokens + used.output_tokens, "usd": usd or 0.0}
-    names = [EVER, *accounts(payer.person, payer.root_id, tx.now).values()]
-    tx.execute_many(_ADD, [{"account": account, **amount} for account in names])
+    for account in (EVER, *accounts(payer.person, payer.root_id, tx.now).values()):
+        tx.execute(_ADD, account=account, **amount)
 
 
 def spent(tx: Transaction, account: str) -> tuple[int, float]:
@@ -106,7 +108,7 @@ _TOTALS = (
 
 
 def total(tx: Transaction, *conditions: ColumnElement[bool]) -> Cost:
-    return _cost(*tx.all(select(*_TOTALS).where(*conditions))[0])
+    return _cost(*tx.all(select(*_TOTALS).where(*conditions))[0][:])
 
 
 def totals_by(tx: Transaction, column: str, *conditions: ColumnElement[bool]) -> dict[str, Cost]:

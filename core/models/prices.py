@@ -3,7 +3,6 @@
 import json
 import re
 from dataclasses import dataclass
-from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -48,38 +47,30 @@ FREE = Price(0, 0)
 
 @dataclass(frozen=True, slots=True)
 class Listing:
-    provider: str = ""
     price: Price | None = None
     context_tokens: int | None = None
     max_output_tokens: int | None = None
 
 
 def look_up(provider: str, model_id: str) -> Listing:
-    """Slow the first time: call it off the event loop."""
-    table = _table()
-    if listing := table.get(f"{provider}/{model_id}"):
-        return listing
-    listing = table.get(model_id)
-    return listing if listing and listing.provider.startswith(provider) else Listing()
-
-
-@cache
-def _table() -> dict[str, Listing]:
+    """It reads a file of some megabytes: call it off the event loop."""
     spec = find_spec("litellm")
     assert spec is not None and spec.origin is not None
-    path = Path(spec.origin).with_name("model_prices_and_context_window_backup.json")
-    # Each entry is cut down as it is parsed. That saves memory, and lets other threads run meanwhile.
-    entries = json.loads(path.read_bytes(), object_hook=_listing)
-    return {name: entry for name, entry in entries.items() if isinstance(entry, Listing)}
-
-
-def _listing(entry: dict[str, Any]) -> object:
-    if "litellm_provider" not in entry:
-        return entry
-    if entry.get("mode") not in ("chat", "responses"):
-        return None
+    table = Path(spec.origin).with_name("model_prices_and_context_window_backup.json").read_text("utf-8")
+    entry = _entry(table, f"{provider}/{model_id}")
+    if not entry and not (entry := _entry(table, model_id)).get("litellm_provider", "").startswith(provider):
+        return Listing()
     context, output = (int(entry.get(key) or 0) or None for key in ("max_input_tokens", "max_output_tokens"))
-    return Listing(entry["litellm_provider"], _price(entry), context, output)
+    return Listing(_price(entry), context, output)
+
+
+def _entry(table: str, name: str) -> dict[str, Any]:
+    """Parses the one entry. Parsing them all would cost more time and memory than the rest of a first reply."""
+    for key in re.finditer(re.escape(json.dumps(name)) + r"\s*:\s*(?=\{)", table):
+        entry: dict[str, Any] = json.JSONDecoder().raw_decode(table, key.end())[0]
+        if entry.get("mode") in ("chat", "responses"):
+            return entry
+    return {}
 
 
 def _price(entry: dict[str, Any], tier: str = "") -> Price | None:

@@ -19,6 +19,7 @@ from core.clock import Clock
 from core.errors import ResourceError
 from core.i18n import _
 from core.store.transaction import Transaction
+from core.threads import OneThread
 
 log = logging.getLogger(__name__)
 
@@ -52,9 +53,10 @@ class Store:
         self.writable = True
         self._is_sqlite = self.engine.dialect.name == "sqlite"
         self._connection = self.engine.connect()
+        self._look_ups = self.engine.connect() if self._is_sqlite else None
         self._queue: deque[_Write] = deque()
         self._flushing: asyncio.Task[None] | None = None
-        self._writer = ThreadPoolExecutor(1, "store-writer")
+        self._writer = OneThread("store-writer")
         self._readers = ThreadPoolExecutor(_READERS, "store-reader")
 
     def write(
@@ -84,25 +86,37 @@ class Store:
 
         def run() -> T:
             with self.engine.connect() as connection:
-                _raw(connection, "BEGIN" if self._is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
-                try:
-                    return function(Transaction(connection, self.clock.now()), *args, **kwargs)
-                finally:
-                    _raw(connection, "ROLLBACK")
+                return self._on_snapshot(connection, function, *args, **kwargs)
 
         return await asyncio.get_running_loop().run_in_executor(self._readers, copy_context().run, run)
+
+    async def look_up(
+        self, function: Callable[Concatenate[Transaction, P], T], /, *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """Read a few rows by an index. SQLite does that faster than a thread could be woken for it."""
+        if self._look_ups is None:
+            return await self.read(function, *args, **kwargs)
+        return self._on_snapshot(self._look_ups, function, *args, **kwargs)
 
     async def close(self) -> None:
         while self._flushing is not None:
             await self._flushing
         self._readers.shutdown()
-        self._writer.shutdown()
-        self._connection.close()
+        self._writer.close()
+        for connection in filter(None, (self._look_ups, self._connection)):
+            connection.close()
         self.engine.dispose()
+
+    def _on_snapshot(self, connection: Connection, function: Callable[..., T], /, *args: Any, **kwargs: Any) -> T:
+        _raw(connection, "BEGIN" if self._is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ")
+        try:
+            return function(Transaction(connection, self.clock.now()), *args, **kwargs)
+        finally:
+            _raw(connection, "ROLLBACK")
 
     async def _flush(self) -> None:
         while self._queue:
-            batch = [self._queue.popleft() for _n in range(min(len(self._queue), _BATCH))]
+            batch: list[_Write] = []
             try:
                 await self._commit(batch)
                 self.writable = True
@@ -117,27 +131,32 @@ class Store:
         self._flushing = None
 
     async def _commit(self, batch: list[_Write]) -> None:
-        in_thread = partial(asyncio.get_running_loop().run_in_executor, self._writer)
-        if self._is_sqlite:
-            # Its statements take microseconds, less than a change of thread does. Only the commit waits for the disk.
-            self._apply(batch)
-        else:
-            await in_thread(self._apply, batch)
-        await in_thread(_raw, self._connection, "COMMIT")
+        """Move writes from the queue to the batch, apply them, and commit."""
+        while self._queue and len(batch) < _BATCH:
+            batch.append(write := self._queue.popleft())
+            if self._is_sqlite:  # Its statements take less time than waking a thread does.
+                self._apply(write, first=len(batch) == 1)
+            else:
+                await self._writer.run(partial(self._apply, write, first=len(batch) == 1))
+            if write.transaction and write.transaction.hints:
+                for topic, item in write.transaction.hints:
+                    self.bus.publish(topic, item)
+                await asyncio.sleep(0)  # What a hint sets off may add its own write to this commit.
+        await self._writer.run(partial(_raw, self._connection, "COMMIT"))
 
-    def _apply(self, batch: list[_Write]) -> None:
-        _raw(self._connection, "BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
-        for write in batch:
-            write.transaction = Transaction(self._connection, self.clock.now())
-            _raw(self._connection, "SAVEPOINT one")
-            try:
-                write.result = write.function(write.transaction)
-            except Exception as error:
-                if isinstance(cause := getattr(error, "orig", None), sqlite3.OperationalError) and _is_fatal(cause):
-                    raise cause from None
-                write.error = error
-                _raw(self._connection, "ROLLBACK TO SAVEPOINT one")
-            _raw(self._connection, "RELEASE SAVEPOINT one")
+    def _apply(self, write: _Write, *, first: bool) -> None:
+        if first:
+            _raw(self._connection, "BEGIN IMMEDIATE" if self._is_sqlite else "BEGIN")
+        transaction = Transaction(self._connection, self.clock.now())
+        _raw(self._connection, "SAVEPOINT one")
+        try:
+            write.result, write.transaction = write.function(transaction), transaction
+        except Exception as error:
+            if isinstance(cause := getattr(error, "orig", error), sqlite3.OperationalError) and _is_fatal(cause):
+                raise cause from None
+            write.error = error
+            _raw(self._connection, "ROLLBACK TO SAVEPOINT one")
+        _raw(self._connection, "RELEASE SAVEPOINT one")
 
     def _report(self, write: _Write) -> None:
         if write.error is not None:
@@ -161,7 +180,7 @@ def _raw(connection: Connection, sql: str) -> None:
 
 def _open(url: str | URL) -> Engine:
     # Transactions are begun and ended by hand above: the drivers' own handling differs, and costs more.
-    engine = create_engine(url, isolation_level="AUTOCOMMIT", hide_parameters=True, pool_size=_READERS + 1)
+    engine = create_engine(url, isolation_level="AUTOCOMMIT", hide_parameters=True, pool_size=_READERS + 2)
     if engine.dialect.name == "sqlite":
         if sqlite3.sqlite_version_info < (3, 35):
             raise ResourceError(f"Moot needs SQLite 3.35 or later; this Python has {sqlite3.sqlite_version}.")

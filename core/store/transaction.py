@@ -1,11 +1,22 @@
 """What a function that reads or writes the store is given."""
 
-from collections.abc import Hashable, Mapping, Sequence
-from typing import Any, TypeAlias
+import sqlite3
+from collections.abc import Hashable, Sequence
+from typing import Any, Protocol
 
-from sqlalchemy import Connection, Executable, Row
+from sqlalchemy import Connection, Executable
 
-AnyRow: TypeAlias = "Row[*tuple[Any, ...]]"
+from core.store.prepared import Prepared
+
+Statement = Executable | Prepared
+
+
+class AnyRow(Protocol):
+    """A tuple whose columns are also attributes."""
+
+    def __getattr__(self, column: str) -> Any: ...
+
+    def __getitem__(self, index: Any) -> Any: ...
 
 
 class Transaction:
@@ -15,23 +26,37 @@ class Transaction:
         self.connection = connection
         self.now = now
         self.announcements: list[tuple[Hashable, object]] = []
+        self.hints: list[tuple[Hashable, object]] = []
+        driver = connection.connection.dbapi_connection
+        self._sqlite = driver if isinstance(driver, sqlite3.Connection) else None
 
-    def execute(self, statement: Executable, /, **values: object) -> int:
+    def execute(self, statement: Statement, /, **values: object) -> int:
         """Run the statement and return the number of rows that it changed."""
-        return self.connection.execute(statement, values).rowcount
+        if self._sqlite and isinstance(statement, Prepared):
+            return statement.run(self._sqlite, values).rowcount
+        return self.connection.execute(_executable(statement), values).rowcount
 
-    def execute_many(self, statement: Executable, rows: Sequence[Mapping[str, object]]) -> None:
-        self.connection.execute(statement, rows)
+    def all(self, statement: Statement, /, **values: object) -> Sequence[AnyRow]:
+        if self._sqlite and isinstance(statement, Prepared):
+            return statement.rows(self._sqlite, values)
+        return self.connection.execute(_executable(statement), values).all()
 
-    def all(self, statement: Executable, /, **values: object) -> Sequence[AnyRow]:
-        return self.connection.execute(statement, values).all()
+    def first(self, statement: Statement, /, **values: object) -> AnyRow | None:
+        rows = self.all(statement, **values)
+        return rows[0] if rows else None
 
-    def first(self, statement: Executable, /, **values: object) -> "AnyRow | None":
-        return self.connection.execute(statement, values).first()
-
-    def scalar(self, statement: Executable, /, **values: object) -> Any:
-        return self.connection.execute(statement, values).scalar()
+    def scalar(self, statement: Statement, /, **values: object) -> Any:
+        row = self.first(statement, **values)
+        return None if row is None else row[0]
 
     def announce(self, topic: Hashable, item: object) -> None:
         """Publish on the bus once this transaction is durable, and not at all if it is not."""
         self.announcements.append((topic, item))
+
+    def hint(self, topic: Hashable, item: object) -> None:
+        """Publish before the commit, which may yet fail. The listener may act on it only through another write."""
+        self.hints.append((topic, item))
+
+
+def _executable(statement: Statement) -> Executable:
+    return statement.statement if isinstance(statement, Prepared) else statement

@@ -3,7 +3,6 @@
 import asyncio
 import json
 import signal
-import sys
 from collections.abc import Coroutine, Mapping, Sequence
 from typing import Annotated, Any, TypeVar
 
@@ -30,11 +29,7 @@ def run(main: Coroutine[Any, Any, T]) -> T:
         return await task
 
     try:
-        if sys.platform == "win32":
-            return asyncio.run(until_terminated())
-        import uvloop
-
-        return uvloop.run(until_terminated())
+        return asyncio.run(until_terminated())
     except asyncio.CancelledError:
         raise typer.Exit(128 + signal.SIGTERM) from None
 

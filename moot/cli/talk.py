@@ -1,7 +1,6 @@
 """`moot serve`, `chat` and `send`."""
 
 import asyncio
-import gc
 import logging
 import signal
 import sys
@@ -14,6 +13,7 @@ from core.errors import TooLarge, UserError
 from moot import logs
 from moot.cli.group import app, run
 from moot.home import Home
+from moot.imports import importing_for_good
 
 log = logging.getLogger(__name__)
 
@@ -39,7 +39,12 @@ def serve() -> None:
     logs.configure()
     home = Home.find()
     with home.owned("serve", patience=1):
-        run(_serve(home))
+        if sys.platform == "win32":
+            asyncio.run(_serve(home))
+        else:
+            import uvloop  # Only here: it would leave a terminal that it reads from non-blocking.
+
+            uvloop.run(_serve(home))
 
 
 @app.command()
@@ -64,13 +69,13 @@ def send(
 
 
 async def _serve(home: Home) -> None:
-    from moot.app import Duty, running
+    with importing_for_good():
+        from moot.app import Duty, running
 
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
     async with running(home, Duty.SERVE, "serve") as server:
-        gc.freeze()  # What exists by now lives for good; the collector need not walk it again.
         log.info("Listening on %s. For the admin token: moot config get http.token --reveal", server.url)
         await stop.wait()
         log.info("Finishing the calls in flight. Unfinished jobs go on at the next start.")

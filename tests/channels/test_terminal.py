@@ -31,7 +31,9 @@ class Terminal:
         return (await process.communicate())[0].decode()
 
     async def open(self, *arguments):
-        line = shlex.join([*self._command.program, *arguments]) + '; echo "exit status $?"; read'
+        line = (
+            shlex.join([*self._command.program, *arguments]) + '; echo "exit status $?"; read'
+        )  # `read` fails on a spoilt terminal.
         await self.tmux("new-session", "-d", "-x", "110", "-y", "70", "bash", "-c", "trap : INT; " + line)
 
     async def press(self, *keys):
@@ -41,7 +43,10 @@ class Terminal:
         async def screen():
             return text in (shown := await self.tmux("capture-pane", "-p")) and shown
 
-        return await until(screen)
+        try:
+            return await until(screen, 20)
+        except AssertionError:
+            pytest.fail(f"{text!r} never showed on:\n{await self.tmux('capture-pane', '-p')}")
 
 
 @pytest.fixture

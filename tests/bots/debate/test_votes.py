@@ -8,10 +8,10 @@ YES = [
     "My vote: yes, because it is cheap", "My vote is yes.", "I vote yes.", "I vote for the motion", "Vote: ✅ Yes",
     "Vote: 👍", "Vote: +1", "Vote: [yes]", 'Vote: "yes"', "Vote: yes (with reservations)", "Vote: yes - no doubt",
     "Vote: yes, no doubt about it", "| Vote | yes |", "<b>Vote:</b> yes", "## Vote\n\nYes", "Vote:\nyes",
-    "It is sound. Vote: yes", "Vote (final): yes", "Ｖｏｔｅ：ｙｅｓ", "Reasons.\r\nVote: yes\r\n", "Mine:\n> Vote: yes",
-    "投票：赞成", "投票:同意", "**投票**：支持。",
-    "【投票】赞成", "我的投票：是", "最终投票：赞成，因为成本低", "投票：贊成",
-    "我投赞成票", "投票： yes", "Vote: 赞成",
+    "It is sound. Vote: yes", "Vote (final): yes", "Ｖｏｔｅ：ｙｅｓ", "Reasons.\r\nVote: yes\r\n",
+    "Mine:\n> Vote: yes", "投票：赞成", "投票:同意",
+    "**投票**：支持。", "【投票】赞成", "我的投票：是", "最终投票：赞成，因为成本低",
+    "投票：贊成", "我投赞成票", "投票： yes", "Vote: 赞成",
     "Vote: no\nOn reflection:\nVote: yes", "Vote: ~~no~~ yes",
 ]  # fmt: skip
 NO = [
