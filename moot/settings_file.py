@@ -85,6 +85,10 @@ def _advice(text: str, error: str) -> str:
     line = text.split("\n")[int(place[1]) - 1] if place else ""
     if re.search("[“”‘’]", line):
         return ' That line has curly quotes; use straight ones (").'
+    if re.search("[\u00a0\u200b\u3000]", line):
+        return " That line has a no-break or invisible space; type it again."
+    if line.startswith("```"):
+        return " Remove the Markdown code fence around the settings."
     if "\\" in line:
         return " Put a value that has backslashes in single quotes."
     return ' Text needs quotes, as in name = "value".' if "Invalid value" in error else ""

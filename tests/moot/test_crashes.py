@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import signal
 import sys
 
@@ -137,4 +138,8 @@ async def test_send_takes_over_when_the_server_dies_under_it(command, model):
     await until(lambda: hung)
     await command.kill(server)
     finished = await command.finish(sender)
-    assert (finished.status, finished.out.count("\nSpeech"), "Verdict: Tabs" in finished.out) == (0, 8, True)
+    assert (
+        finished.status,
+        len(re.findall(r"\nSpeech \d+ by Seat", finished.out)),
+        "Verdict: Tabs" in finished.out,
+    ) == (0, 8, True)

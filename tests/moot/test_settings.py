@@ -63,6 +63,8 @@ def test_the_environment_overrides_the_file(load):
         ("[budget]\ndaily_usd = nan", {}, "finite"),
         ("[budget]\ndaily_usd = true", {}, "`budget.daily_usd`"),
         ("[model]\nname = “x”", {}, "curly quotes"),
+        ("[model]\nname =\u00a0'x'", {}, "no-break"),
+        ("```toml\n[model]\n```", {}, "code fence"),
         ("[model]\nname = openai/x", {}, "line 2"),
         (b"\n# caf\xe9", {}, "not UTF-8 (line 2)"),
         ('[model]\napi_base = "http://a"\nbase_url = "http://b"', {}, "both are set"),
