@@ -12,6 +12,8 @@ from moot.home import Home, HomeInUse
 from moot.imports import importing_for_good
 
 _PATIENCE_SECONDS = 60
+_SLOW_SECONDS = 3
+_DRAINING = "Finishing the model calls in flight. Unfinished jobs go on at the next start."
 
 
 class _Locator:
@@ -34,9 +36,9 @@ class _Locator:
                         return Address(owner.url, owner.token)
                     if time.monotonic() > began + _PATIENCE_SECONDS:
                         raise
-                    if time.monotonic() > began + 3 and not told:
+                    if time.monotonic() > began + _SLOW_SECONDS and not told:
                         told = True
-                        print("Waiting for another Moot on this home to start or to finish…", file=sys.stderr)
+                        _tell("Waiting for another Moot on this home to start or to finish…")
                     await asyncio.sleep(0.05)
                 else:
                     self._own = await self._run_engine()
@@ -54,7 +56,7 @@ class _Locator:
 
 @asynccontextmanager
 async def connect(home: Home, command: str, *, with_jobs: bool, session: str = "main") -> AsyncIterator[Client]:
-    async with AsyncExitStack() as stack:
+    async with AsyncExitStack() as outer, AsyncExitStack() as stack:
         locator = _Locator(home, command, with_jobs, stack)
         await locator.locate()
         client = Client(locator.locate, session, home.downloads)
@@ -62,3 +64,9 @@ async def connect(home: Home, command: str, *, with_jobs: bool, session: str = "
             yield client
         finally:
             await client.close()
+            slow_exit = asyncio.get_running_loop().call_later(_SLOW_SECONDS, _tell, _DRAINING)
+            outer.callback(slow_exit.cancel)
+
+
+def _tell(text: str) -> None:
+    print(text, file=sys.stderr)

@@ -3,7 +3,6 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import AsyncExitStack
-from weakref import WeakValueDictionary
 
 from core.fairness import FairGate
 from core.jobs.runner import Ticket
@@ -13,7 +12,6 @@ class InProcessRunner:
     def __init__(self, run: Callable[[str], Awaitable[None]], slots: int) -> None:
         self._run = run
         self._gate = FairGate(slots)
-        self._lanes: WeakValueDictionary[str, asyncio.Lock] = WeakValueDictionary()
         self._suspects = asyncio.Lock()
         self._waiting: set[asyncio.Task[None]] = set()
         self._running: dict[asyncio.Task[None], str] = {}
@@ -42,8 +40,6 @@ class InProcessRunner:
 
     async def _take_turn(self, ticket: Ticket) -> None:
         async with AsyncExitStack() as held:
-            if ticket.lane:  # Locks are granted in the order asked for.
-                await held.enter_async_context(self._lanes.setdefault(ticket.lane, asyncio.Lock()))
             if ticket.suspect:
                 await held.enter_async_context(self._suspects)
             if not ticket.urgent:

@@ -68,8 +68,9 @@ class Consensus(Tally):
 def count(votes: Mapping[str, Vote | None], threshold: float, weights: Mapping[str, float] | None = None) -> Tally:
     """Exact arithmetic, so that 7 of 10 reaches 0.7 on either side. A tie is never a verdict."""
     cast = {name: vote for name, vote in votes.items() if vote}
+    weighed = Counter((vote, (weights or {}).get(name, 1)) for name, vote in cast.items())
     yes, no = (
-        sum((Fraction(str((weights or {}).get(name, 1))) for name, vote in cast.items() if vote is side), Fraction(0))
+        sum((voters * Fraction(str(weight)) for (vote, weight), voters in weighed.items() if vote is side), Fraction(0))
         for side in (Vote.YES, Vote.NO)
     )
     verdict: Verdict = "none"
@@ -134,25 +135,23 @@ def conclude(tallies: Sequence[Tally], threshold: float) -> Consensus:
 def headline(tally: Tally, threshold: float) -> str:
     if not tally.yes + tally.no:
         return _("No consensus: nobody voted for or against.")
-    shares = {"ratio": tally.agreement_ratio, "rest": 1 - tally.agreement_ratio, "threshold": threshold}
+    ratio = tally.agreement_ratio
+    # Two of three must not read "67%; 67% needed" when 0.67 is not reached.
+    digits = 1 if tally.verdict == "none" and round(max(ratio, 1 - ratio), 2) >= threshold else 0
+    shares = {"ratio": ratio, "rest": 1 - ratio, "threshold": threshold}
     return {
-        "for": _("Consensus for the motion ({ratio:.0%} in favour; {threshold:.0%} needed)."),
-        "against": _("Consensus against the motion ({rest:.0%} against; {threshold:.0%} needed)."),
-        "none": _("No consensus ({ratio:.0%} in favour; a side needs {threshold:.0%})."),
-    }[tally.verdict].format(**shares)
+        "for": _("Consensus for the motion ({ratio} in favour; {threshold} needed)."),
+        "against": _("Consensus against the motion ({rest} against; {threshold} needed)."),
+        "none": _("No consensus ({ratio} in favour; a side needs {threshold})."),
+    }[tally.verdict].format_map({name: f"{share:.{digits}%}" for name, share in shares.items()})
 
 
 def _rounds(statements: Sequence[Statement]) -> list[list[Statement]]:
-    """A message without a round belongs to the round under way, or to the next if its author has spoken in it."""
+    """A message without a round belongs to the round after its author's last."""
     rounds: dict[int, list[Statement]] = defaultdict(list)
-    spoken: set[tuple[int, str]] = set()
-    current = 1
+    last: dict[str, int] = {}
     for statement in statements:
-        if statement.round is not None:
-            current = statement.round
-        else:
-            while (current, statement.agent_name) in spoken:
-                current += 1
-        rounds[current].append(statement)
-        spoken.add((current, statement.agent_name))
+        number = last.get(statement.agent_name, 0) + 1 if statement.round is None else statement.round
+        last[statement.agent_name] = number
+        rounds[number].append(statement)
     return [rounds[number] for number in sorted(rounds)]

@@ -9,6 +9,7 @@ from pydantic import Field
 from bots.debate import consensus, records
 from bots.debate.consensus import DEFAULT_THRESHOLD, Consensus, Statement, Tally, Threshold
 from bots.debate.declaration import bot
+from bots.debate.plan import Plan
 from core.access import Access
 from core.errors import UserError
 from core.i18n import _
@@ -24,8 +25,11 @@ Weights = Annotated[dict[str, Annotated[float, Field(ge=0)]], Field(description=
 @dataclass(frozen=True)
 class _Ballots:
     statements: list[Statement]
-    debate_id: str | None = None
-    polls: bool = False
+    plan: Plan | None = None
+
+    @property
+    def polls(self) -> bool:
+        return self.plan is not None and self.plan.method == "jury"
 
     async def tallies(self, threshold: float, weights: dict[str, float] | None = None) -> list[Tally]:
         return await asyncio.to_thread(consensus.by_round, self.statements, threshold, weights, polls=self.polls)
@@ -60,6 +64,8 @@ async def weighted(
 ) -> Consensus:
     """Count yes against no, by weight."""
     ballots = await _ballots(ctx, debate_id, messages)
+    if weights is None and ballots.plan:
+        weights = ballots.plan.weights
     voters = {statement.agent_name for statement in ballots.statements}
     result = consensus.conclude(await ballots.tallies(threshold, weights), threshold)
     if strays := [name for name in weights or {} if name not in voters]:
@@ -79,7 +85,9 @@ async def deliberate(
 ) -> Consensus:
     """Follow the vote round by round, until a side reaches the threshold."""
     ballots = await _ballots(ctx, debate_id, messages)
-    result = consensus.deliberate((await ballots.tallies(threshold))[:max_rounds], threshold)
+    # A jury's first poll comes before any deliberation, so there is no stopping at it.
+    conclude = consensus.conclude if ballots.polls else consensus.deliberate
+    result = conclude((await ballots.tallies(threshold))[:max_rounds], threshold)
     return await _announced(ctx, ballots, result)
 
 
@@ -91,13 +99,13 @@ async def _ballots(ctx: Context, debate_id: str | None, messages: list[Statement
 
     def of_debate(tx: Transaction) -> _Ballots:
         debate = records.find(tx, ctx, debate_id)
-        return _Ballots(records.ballots(tx, debate.id, debate.plan), debate.id, polls=debate.plan.method == "jury")
+        return _Ballots(records.ballots(tx, debate.id, debate.plan), debate.plan)
 
     return await ctx.read(of_debate)
 
 
 async def _announced(ctx: Context, ballots: _Ballots, result: Consensus) -> Consensus:
-    if result.achieved:
-        data = {"debate_id": ballots.debate_id, "verdict": result.verdict, "agreement_ratio": result.agreement_ratio}
+    if result.achieved and not ballots.plan:  # A debate announces its own verdict.
+        data = {"debate_id": None, "verdict": result.verdict, "agreement_ratio": result.agreement_ratio}
         await ctx.write(ctx.emit, "consensus.reached", data)
     return result

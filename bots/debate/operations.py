@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated
 
-from pydantic import Field, StringConstraints
+from pydantic import BeforeValidator, Field, StringConstraints
 
 from bots.debate import consensus, display, records
 from bots.debate.consensus import DEFAULT_THRESHOLD, Tally, Threshold
@@ -14,7 +14,7 @@ from bots.debate.plan import Method, Participant, Plan, seat_participants
 from bots.debate.procedure import go_ahead, run_debate
 from bots.debate.records import Debate, DebateMessage
 from bots.debate.result import DebateResult
-from bots.debate.votes import Vote
+from bots.debate.votes import Vote, from_word
 from core.access import Access
 from core.clock import moment
 from core.codec import adapter
@@ -149,7 +149,9 @@ async def add_message(ctx: Context, content: Words, *, debate_id: JobId | None =
 
 
 @bot.operation(access=Access.MEMBER)
-async def vote(ctx: Context, vote: Vote, debate_id: JobId | None = None) -> Voted:
+async def vote(
+    ctx: Context, vote: Annotated[Vote, BeforeValidator(from_word)], debate_id: JobId | None = None
+) -> Voted:
     """Vote on the motion, or change your vote. People's votes are counted apart from the models'."""
 
     def cast(tx: Transaction) -> Voted:

@@ -9,7 +9,7 @@ from bots.debate.flows import Phase
 from bots.debate.plan import Plan
 from bots.debate.records import DebateMessage
 from bots.debate.result import DebateResult, decide, strongest_dissent
-from core.errors import AgentError, explain
+from core.errors import AgentError, BudgetExceeded, explain
 from core.i18n import _
 from core.jobs import Job, lifecycle
 from core.messages import history
@@ -102,7 +102,7 @@ class Hall:
         request = self.briefs.summary(await self._whole_record(), title=f"**{_('Summary')}**")
         try:
             return spoken_text(await self.job.ask("summary", replace(request, model=seat.model, seat=seat.name)))
-        except AgentError as error:
+        except (AgentError, BudgetExceeded) as error:  # The votes are in, and counting them costs nothing.
             self.panel.anomalies.append(Anomaly(seat.name, _("Summary"), explain(error).message))
             return _("The moderator gave no summary.")
 

@@ -11,8 +11,9 @@ from bots.debate.tables import debates, messages, votes
 from bots.debate.votes import Vote
 from core.codec import adapter
 from core.errors import NotFound
+from core.events import log
 from core.i18n import _
-from core.jobs import JobRecord, lifecycle
+from core.jobs import JobRecord
 from core.jobs import records as job_records
 from core.operations import Context
 from core.store import Transaction
@@ -78,7 +79,10 @@ def add_message(
     message_id = tx.scalar(insert(messages).returning(messages.c.id), debate_id=job.id, at=tx.now, **row)
     message = DebateMessage(message_id, kind, author, number, phase, text)
     if kind != "juror":
-        lifecycle.emit(tx, job, "debate.message_added", {**vars(message), "debate_id": job.id})
+        data, person = {**vars(message), "debate_id": job.id}, author if kind == "person" else job.caller.person
+        log.emit(
+            tx, "debate.message_added", data, person=person, conversation=job.caller.conversation.key, job_id=job.id
+        )
     return message
 
 

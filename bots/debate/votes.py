@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator
 from enum import StrEnum
+from itertools import takewhile
 
 
 class Vote(StrEnum):
@@ -25,24 +26,30 @@ _SYMBOLS = {"👍": Vote.YES, "✅": Vote.YES, "👎": Vote.NO, "❌": Vote.NO}
 _WORD = "|".join(re.escape(spelling) for spelling in sorted(_MEANINGS, key=len, reverse=True))
 
 _LABEL = re.compile(
-    r"""(?:^[^\w]*(?:\d+[.)、]\s*)?|[.!?]\s+|。\s*)
-        (?: (?:(?:my|our|final|revised|updated|new)\s){0,2} vote (?:\s?\([^()]{1,30}\))?
+    r"""(?: ^[^\w]*+(?:\d+[.)、]\s?)? | [.!?,;]\s"? | [。,;] )
+        (?: (?:(?:my|our|final|revised|updated|new|juror|juror's|jury)\s){0,2} vote "? (?:\s?\([^()]{1,30}\))?
           | (?:我的?|最终|最終|本轮|本輪){0,2} (?:投票|表决|表決) (?:结果|結果|意见|意見)? )
-        \s* (?: [:=|\]】→—–] | -\s | is\s | $ )""",
+        \s? (?: [是为為]?: | [=|\]】→—–] | -\s | is\s | $ )""",
     re.VERBOSE,
 )
-_STATEMENT = re.compile(r"^[^\w]*(?:i\s(?:will\s)?vote\b:?|我投(?!票))")
+_STATEMENT = re.compile(r"^[^\w]*+(?:i\s(?:will\s)?vote\b:?|我投票?)")
 _CHOICE = re.compile(
-    rf"""(?:[^\w+-]|-\s)* (?:i\s|我)? (?P<word>{_WORD}) 票?
-         (?:\s(?:with\s)?the\s(?:motion|proposal)|(?:该|此|本)(?:提案|动议|方案))?
-         (?P<rest>$ | \s*[^\w\s'’-].* | \s+-.* | \s+(?:because|since|as|but|with|though|although)\b.*)""",
+    rf"""(?:[^\w+-]|-\s)*+ (?:i\s|我)? (?P<word>{_WORD}) 票?
+         (?:\s(?:(?:with|on|to)\s)?th(?:e|is)\s(?:motion|proposal)|(?:该|此|本)(?:提案|动议|方案))?
+         (?P<rest>$ | \s?[^\w\s'’-].* | \s-.* | \s(?:because|since|as|but|with|though|although)\b.*)""",
     re.VERBOSE,
 )
-_ALTERNATIVE = re.compile(
-    rf"^\s*[?/]|^\W*(?:[/|]|or\b|或者?|还是)\W*(?:{_WORD})(?![a-z])|^\s*[,、]\s*(?:{_WORD})\s*(?:[,、]|or\b|或|$)"
+# What follows the word may show that it was no vote: a question, a tally, the form's choices, or a change of mind.
+_NOT_A_VOTE = re.compile(
+    rf"""\s?(?: [?/] | :\s?\d )
+       | \W{{0,4}} (?: [|→] | -> | or\b | 或者? | 还是 ) \W{{0,4}} (?:{_WORD}) (?![a-z])
+       | \s?[,、]\s? (?:{_WORD}) \s? (?: [,、] | or\b | 或 | $ )""",
+    re.VERBOSE,
 )
-_MARKUP = re.compile(r"~~.*?~~|</?(?:b|i|em|strong|p|span|code)>|[*_`#\u200b-\u200d\ufe0f\ufeff]")
-_LONGEST_LINE = 4000
+_MARKUP = re.compile(r"~~[^~]{1,40}~~|</?(?:b|i|em|strong|p|span|code)>|[*_`#\u200b-\u200d\ufe0f\ufeff]")
+_BOX = re.compile(r"(?:- )?\[(?P<mark>[ x])\] ")
+_QUOTATION = re.compile(r'>|["“「][^"“”]*["”」]\.?$')
+_LONGEST_VALUE = 120
 
 
 def extract(text: str) -> Vote | None:
@@ -50,12 +57,17 @@ def extract(text: str) -> Vote | None:
     lines = list(_lines(text))
     own = quoted = None
     for number, line in enumerate(lines):
-        following = lines[number + 1] if number + 1 < len(lines) else ""
-        if line.startswith(">"):
-            quoted = _vote_in(line, following) if not following else None
+        below = lines[number + 1 : number + 4]
+        if _QUOTATION.match(line):
+            quoted = None if below else _vote_in(line, below)
         else:
-            own = _vote_in(line, following) or own
+            own = _vote_in(line, below) or own
     return own or quoted
+
+
+def from_word(word: object) -> object:
+    """For a parameter: any spelling of a vote becomes that vote."""
+    return _MEANINGS.get(word.lower(), word) if isinstance(word, str) else word
 
 
 def _lines(text: str) -> Iterator[str]:
@@ -69,17 +81,29 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _normalised(line: str) -> str:
-    line = unicodedata.normalize("NFKC", line[-_LONGEST_LINE:]).replace("’", "'")
+    line = unicodedata.normalize("NFKC", line).replace("’", "'")
     return " ".join(_MARKUP.sub("", line).lower().split())
 
 
-def _vote_in(line: str, following: str) -> Vote | None:
-    labels = list(_LABEL.finditer(line)) or list(_STATEMENT.finditer(line))
-    if not labels:
-        return None
-    value = line[labels[-1].end() :].strip(" :") or following
+def _vote_in(line: str, below: list[str]) -> Vote | None:
+    for label in reversed(list(_LABEL.finditer(line)) or list(_STATEMENT.finditer(line))):
+        value = line[label.end() : label.end() + _LONGEST_VALUE].strip(" :")
+        if vote := _choice(value) if value else _choice_below(below):
+            return vote
+    return None
+
+
+def _choice(value: str) -> Vote | None:
     if value in _SYMBOLS:
         return _SYMBOLS[value]
     choice = _CHOICE.fullmatch(value)
-    # "Vote: yes/no" is the form, not a vote, and "Vote: yes?" is a question.
-    return _MEANINGS[choice["word"]] if choice and not _ALTERNATIVE.search(choice["rest"]) else None
+    return _MEANINGS[choice["word"]] if choice and not _NOT_A_VOTE.match(choice["rest"]) else None
+
+
+def _choice_below(lines: list[str]) -> Vote | None:
+    """Under a bare label, the vote is the one ticked box, or else a word that stands alone and has no rival."""
+    words = [_MEANINGS.get(_BOX.sub("", line).strip("-.!。 ")) for line in lines]
+    choices = list(takewhile(lambda pair: pair[0], zip(words, lines, strict=True)))
+    if any(_BOX.match(line) for _vote, line in choices):
+        choices = [(vote, line) for vote, line in choices if "[x]" in line]
+    return choices[0][0] if len(choices) == 1 else None

@@ -126,7 +126,6 @@ class ChatSocket:
         while not self.api.store.bus.closed:
             updates = await self.watch.next()
             await self.api.bearer(self.request)
-            # Drafts are withdrawn after their reply is stored, so replies go first and nothing flickers.
             if Changed() in updates:
                 await self._catch_up()
             for update in updates:

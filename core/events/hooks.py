@@ -84,5 +84,7 @@ class Hooks:
                 outcome = await in_daemon_thread(partial(hook.handler, event))
                 if inspect.isawaitable(outcome):
                     await outcome
-        except (Exception, SystemExit):
+        except (Exception, SystemExit, asyncio.CancelledError):
+            if self._task and self._task.cancelling():
+                raise
             logger.exception("The hook %r failed on %s", hook.handler, event.type)

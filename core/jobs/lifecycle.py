@@ -93,7 +93,12 @@ def create(
 
 
 def claim(tx: Transaction, job_id: str) -> tuple[JobRecord, dict[str, str]] | None:
-    """Take the next lease on a queued job. Returns it with its finished steps."""
+    """Take the next lease on a queued job, and return it with its finished steps.
+
+    A turn cannot be claimed while the one before it is busy. That one offers it again when it comes to rest.
+    """
+    if records.is_behind_a_busy_turn(tx, job_id):
+        return None
     if not (row := tx.first(_CLAIM, job=job_id, heartbeat_at=tx.now, awaiting=None)):
         return None
     job = records.from_row(row)
@@ -218,8 +223,9 @@ def _conclude(tx: Transaction, job: JobRecord, ending: Ending, reply: Reply | No
 def _announce_change(tx: Transaction, job: JobRecord) -> None:
     for topic in {job.id, job.cause_id}:
         tx.announce(topic, Changed())
+    if job.mode is Mode.TURN and (following := records.next_turn(tx, job)):
+        tx.hint(runner.QUEUED, _ticket(following.id, following.caller, following.mode, following.crashes))
 
 
 def _ticket(job_id: str, caller: Caller, mode: Mode, crashes: int = 0) -> runner.Ticket:
-    lane = caller.conversation.key if mode is Mode.TURN else None
-    return runner.Ticket(job_id, caller.person, lane, urgent=mode is Mode.URGENT, suspect=crashes + 1 >= MOST_CRASHES)
+    return runner.Ticket(job_id, caller.person, urgent=mode is Mode.URGENT, suspect=crashes + 1 >= MOST_CRASHES)

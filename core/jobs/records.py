@@ -89,9 +89,11 @@ class JobRecord:
     @property
     def is_busy(self) -> bool:
         """Whether it will move on without anyone's help."""
-        if self.status is Status.WAITING:
-            return (self.awaiting or "").startswith(ending_of(""))
-        return self.is_active
+        return _is_busy(self.status, self.awaiting)
+
+
+def _is_busy(status: str, awaiting: str | None) -> bool:
+    return (awaiting or "").startswith(ending_of("")) if status == Status.WAITING else status in ACTIVE
 
 
 def from_row(row: AnyRow) -> JobRecord:
@@ -126,6 +128,30 @@ _STATUS = Prepared(select(jobs.c.status).where(jobs.c.id == bindparam("id")))
 _BY_MESSAGE = Prepared(select(jobs.c.id).where(jobs.c.message_key == bindparam("key")))
 _WITH_EFFECTS = Prepared(select(jobs).where((jobs.c.id == bindparam("id")) | (jobs.c.cause_id == bindparam("id"))))
 _STEPS = Prepared(select(steps.c.name, steps.c.result).where(steps.c.job_id == bindparam("id")).order_by(steps.c.at))
+_turn = jobs.alias("turn")
+_TURN_BEFORE = Prepared(
+    select(jobs.c.status, jobs.c.awaiting)
+    .where(
+        jobs.c.conversation == select(_turn.c.conversation).where(_turn.c.id == bindparam("id")).scalar_subquery(),
+        jobs.c.seq
+        < select(_turn.c.seq).where(_turn.c.id == bindparam("id"), _turn.c.mode == Mode.TURN).scalar_subquery(),
+        jobs.c.mode == Mode.TURN,
+        jobs.c.status != Status.CANCELLED,
+    )
+    .order_by(jobs.c.seq.desc())
+    .limit(1)
+)
+_TURN_AFTER = Prepared(
+    select(jobs)
+    .where(
+        jobs.c.conversation == bindparam("conversation"),
+        jobs.c.seq > bindparam("seq"),
+        jobs.c.mode == Mode.TURN,
+        jobs.c.status != Status.CANCELLED,
+    )
+    .order_by(jobs.c.seq)
+    .limit(1)
+)
 
 
 def get(tx: Transaction, job_id: str) -> JobRecord | None:
@@ -140,6 +166,17 @@ def is_under_way(tx: Transaction, job_id: str) -> bool:
 def find_turn(tx: Transaction, message_key: str) -> str | None:
     job_id: str | None = tx.scalar(_BY_MESSAGE, key=message_key)
     return job_id
+
+
+def is_behind_a_busy_turn(tx: Transaction, job_id: str) -> bool:
+    before = tx.first(_TURN_BEFORE, id=job_id)
+    return before is not None and _is_busy(before.status, before.awaiting)
+
+
+def next_turn(tx: Transaction, turn: JobRecord) -> JobRecord | None:
+    """The conversation's following turn, if it has yet to run."""
+    row = tx.first(_TURN_AFTER, conversation=turn.caller.conversation.key, seq=turn.seq)
+    return from_row(row) if row and row.status == Status.QUEUED else None
 
 
 def with_effects(tx: Transaction, job_id: str) -> dict[str, JobRecord]:

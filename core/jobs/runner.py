@@ -11,8 +11,6 @@ CANCELLED = "jobs.cancelled"
 class Ticket:
     job_id: str
     owner: str
-    lane: str | None
-    """Jobs of one lane run one at a time, in the order offered."""
     urgent: bool = False
     suspect: bool = False
     """One more crash would fail it. Suspects run one at a time, so that the guilty one takes no other with it."""

@@ -2,45 +2,70 @@
 
 import asyncio
 import secrets
-from collections.abc import Callable
+from dataclasses import replace
 
+from core.bus import Draft
 from core.errors import Cause, CommunicationError
 from core.i18n import _
 from core.jobs import Job
-from core.models import budget, fitting, ledger
+from core.models import budget, failures, fitting, ledger, tokenizer
 from core.models.failures import ContextOverflow, ModelUnusable, Unbilled
-from core.models.reasoning import without_reasoning
+from core.models.reasoning import Habits
 from core.models.roster import Model
 from core.models.types import Completion, Request, Usage
-from core.models.wire import Answer, Transport
+from core.models.wire import BROKEN_OFF, Answer, Transport
 from core.store import Transaction
 from core.text import clean
 
 
 class Attempt:
-    def __init__(self, job: Job, request: Request, model: Model) -> None:
+    def __init__(self, job: Job, step: str, request: Request, model: Model, habits: Habits) -> None:
         self.request = request
         self.model = model
+        self._job = job
+        self._step = step
+        self._habits = habits
         self._payer = ledger.Payer(job.caller.person, job.id, job.record.root_id, request.seat, model.label)
-        self._reservation: str | None = None
+        self._reservation = secrets.token_hex(8)
+        self._need: budget.Need | None = None
         self._answer: Answer | None = None
         self._settled = False
 
-    def reserve(self, tx: Transaction, caps: list[budget.Cap]) -> int | None:
-        sizes = fitting.size(self.request), fitting.size(self.request, fitting.at_most)
-        need = budget.Need(*sizes, self.request.max_tokens or self.model.max_output_tokens, self.model.price)
-        self._reservation = secrets.token_hex(8)
-        return budget.reserve(tx, self._reservation, self._payer, need, caps)
+    async def reserve(self, caps: list[budget.Cap]) -> budget.Blocked | None:
+        """Reserve the worst case and lower the output limit to what the caps allow, or say what to wait for."""
+        store = self._job.services.store
+        most = fitting.size(self.request, fitting.at_most)
+        output = self.request.max_tokens or self.model.max_output_tokens
+        need = self._need = self._need or budget.Need(most, most, output, self.model.price)
+        if need.likely_input == most and not await store.look_up(budget.is_ample, self._payer, need, caps):
+            counted = await asyncio.to_thread(fitting.size, self.request, tokenizer.generous_count)
+            need = self._need = replace(need, likely_input=counted)
+        granted = await store.insist(budget.reserve, self._reservation, self._payer, need, caps)
+        if isinstance(granted, budget.Blocked):
+            return granted
+        self.request = replace(self.request, max_tokens=granted)
+        return None
 
-    async def run(
-        self, transport: Transport, show: Callable[[Answer], None], *, silence: float, deadline: float
-    ) -> Answer:
+    async def run(self, transport: Transport, *, silence: float, deadline: float) -> Completion:
+        """Make the call, and record its answer and its cost in one transaction."""
+        try:
+            completion = self._completion(await self._stream(transport, silence, deadline))
+            await self._job.save(self._step, completion, also=self._settle)
+            return completion
+        finally:
+            self._show(None)
+
+    def settle_if_open(self, tx: Transaction) -> None:
+        if not self._settled:
+            self._settle(tx)
+
+    async def _stream(self, transport: Transport, silence: float, deadline: float) -> Answer:
         loop = asyncio.get_running_loop()
         end = loop.time() + deadline
 
         def on_progress(answer: Answer) -> None:
             timer.reschedule(min(loop.time() + silence, end))
-            show(answer)
+            self._show(answer)
 
         self._answer = Answer(on_progress)
         try:
@@ -55,30 +80,40 @@ class Attempt:
             raise
         return self._answer
 
-    def completion(self, answer: Answer) -> Completion:
-        text = clean(without_reasoning(answer.text))
+    def _show(self, answer: Answer | None) -> None:
+        """Give the conversation a draft of the answer so far, or withdraw it."""
+        job, title = self._job, self.request.draft_title
+        bus, conversation = job.services.store.bus, job.caller.conversation
+        if title is not None and bus.is_watched(conversation):
+            text = self._text(answer, ended=False) if answer else ""
+            bus.publish(conversation, Draft(f"{job.id}/{self._step}", job.id, job.record.cause_id, title, text))
+
+    def _text(self, answer: Answer, *, ended: bool) -> str:
+        apart = bool(answer.reasoning_length)
+        return clean(self._habits.answer_in(self.model.id, answer.text, reasoned_apart=apart, ended=ended))
+
+    def _completion(self, answer: Answer) -> Completion:
+        if answer.finish_reason == "content_filter":
+            raise ModelUnusable(_("its content filter withheld the answer"))
+        if answer.finish_reason in BROKEN_OFF:
+            raise failures.cut_off()
         cut_short = answer.finish_reason == "length"
+        text = self._text(answer, ended=not cut_short)
         if not (text or answer.tool_calls or self.request.may_be_empty):
             if cut_short:
                 problem = _("it used its {limit} output tokens before it began to answer (model.max_output_tokens)")
                 raise ModelUnusable(problem.format(limit=self.request.max_tokens))
-            if answer.finish_reason == "content_filter":
-                raise ModelUnusable(_("its content filter withheld the answer"))
             raise CommunicationError(_("its answer was empty"), Cause.PASSING)
         return Completion(text, self.model.label, answer.tool_calls, cut_short)
 
-    def settle(self, tx: Transaction) -> None:
+    def _settle(self, tx: Transaction) -> None:
         """Replace the reservation with what was used. A call that the provider turned away used nothing."""
-        if self._reservation:
+        if self._need:
             ledger.release(tx, self._reservation)
         if self._answer:
             used = self._answer.usage or self._estimate(self._answer)
             ledger.record(tx, self._payer, used, self.model.price.of(used) if self.model.price else None)
         self._settled = True
-
-    def settle_if_open(self, tx: Transaction) -> None:
-        if not self._settled:
-            self.settle(tx)
 
     def _estimate(self, answer: Answer) -> Usage:
         written = answer.text + "".join(call.name + call.arguments for call in answer.tool_calls)

@@ -86,8 +86,23 @@ class Need:
         )
 
 
-def reserve(tx: Transaction, reservation_id: str, payer: Payer, need: Need, limits: list[Cap]) -> int | None:
-    """Returns the call's output limit, lowered if the caps demand it, or None if it must wait for calls in flight.
+@dataclass(frozen=True)
+class Blocked:
+    """What calls in flight have reserved on this account is in the way."""
+
+    account: str
+
+
+def is_ample(tx: Transaction, payer: Payer, need: Need, limits: list[Cap]) -> bool:
+    """Whether what is left of every cap covers the very worst case."""
+    return all(
+        need.amount(cap, need.most_input, need.output) <= cap.limit - cap.spent(tx, payer.person, payer.root_id)
+        for cap in limits
+    )
+
+
+def reserve(tx: Transaction, reservation_id: str, payer: Payer, need: Need, limits: list[Cap]) -> int | Blocked:
+    """Returns the call's output limit, lowered if the caps demand it.
 
     Only what is spent can refuse a call or lower its limit. What others have reserved only delays it.
     """
@@ -97,10 +112,10 @@ def reserve(tx: Transaction, reservation_id: str, payer: Payer, need: Need, limi
         output = min(output, need.affordable_output(cap, room))
         if output < min(need.output, SHORTEST_USEFUL_ANSWER):
             raise BudgetExceeded(_refusal(cap, room, tx.now))
-    for cap, room in rooms.items():
+    for cap, room in reversed(rooms.items()):  # Narrowest first: one person's cap must not hold up the others.
         held, wanted = _held(tx, cap, payer), need.amount(cap, need.most_input, output)
         if held and wanted and held + wanted > room:
-            return None
+            return Blocked(ledger.accounts(payer.person, payer.root_id, tx.now)[cap.scope])
     usd = need.price and need.price.at_worst(need.most_input, output)
     worst_case = {"input_tokens": need.most_input, "output_tokens": output, "usd": usd}
     tx.execute(insert(reservations), id=reservation_id, **vars(payer), **worst_case, at=tx.now)

@@ -2,10 +2,10 @@
 
 import logging
 from collections.abc import AsyncIterator, Mapping
-from contextlib import asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
+from weakref import WeakValueDictionary
 
 from core.errors import AgentError, CommunicationError, MootError, explain
 from core.fairness import FairGate
@@ -14,9 +14,9 @@ from core.jobs import Job
 from core.models import budget, fitting, ledger
 from core.models.attempt import Attempt
 from core.models.direct import DirectTransport
-from core.models.drafts import Drafts
 from core.models.embedded.host import EmbeddedHost
 from core.models.failures import ContextOverflow, ModelUnusable
+from core.models.reasoning import Habits
 from core.models.roster import Model, Roster, is_embedded
 from core.models.types import Completion, Request
 from core.models.via_litellm import LitellmTransport
@@ -41,7 +41,8 @@ class Models:
         self._direct = DirectTransport()
         self._litellm = LitellmTransport()
         self._embedded = EmbeddedHost(embedded_folder, limits.embedded_model_calls)
-        self._drafts = Drafts(store.bus)
+        self._habits = Habits()
+        self._budget_lines: WeakValueDictionary[str, FairGate] = WeakValueDictionary()
 
     async def complete(self, job: Job, step: str, request: Request) -> Completion:
         """Get an answer and record it as the job's step. Jobs call this through `Job.ask`."""
@@ -76,7 +77,7 @@ class Models:
         failures = 0
         while fitted:
             try:
-                return await self._try(job, step, Attempt(job, fitted, model))
+                return await self._try(job, Attempt(job, step, fitted, model, self._habits))
             except ContextOverflow:
                 fitted = fitting.smaller_than(request, fitted)
             except CommunicationError as problem:
@@ -86,20 +87,11 @@ class Models:
                 await self._store.clock.sleep(delay)
         raise ModelUnusable(_("the message is too long for its context. Send a shorter one, or pick another `/model`"))
 
-    async def _try(self, job: Job, step: str, attempt: Attempt) -> Completion:
-        title = attempt.request.draft_title
+    async def _try(self, job: Job, attempt: Attempt) -> Completion:
         try:
             async with self._admitted(job, attempt), self._transport(job, attempt) as (transport, silence):
                 job.pause_if_draining()
-                with self._drafts.showing(job, step, title):
-                    show = partial(self._drafts.show, job, step, title, attempt.model)
-                    answer = await attempt.run(
-                        transport, show, silence=silence, deadline=self._settings.deadline_seconds
-                    )
-                    self._drafts.learn(attempt.model, answer)
-                    completion = attempt.completion(answer)
-                    await job.save(step, completion, also=attempt.settle)
-                    return completion
+                return await attempt.run(transport, silence=silence, deadline=self._settings.deadline_seconds)
         except BaseException:
             # Not awaited, so that it happens even when the job is being cancelled.
             self._store.write(attempt.settle_if_open)
@@ -107,23 +99,28 @@ class Models:
 
     @asynccontextmanager
     async def _admitted(self, job: Job, attempt: Attempt) -> AsyncIterator[None]:
-        """Hold a slot and a reservation. A call that waits for budget leaves its slot to others meanwhile."""
-        gate = self._embedded_gate if is_embedded(attempt.model.name) else self._hosted_gate
-        while True:
-            with self._store.bus.watch(ledger.RELEASED) as releases:
-                async with gate.slot(job.caller.person):
-                    job.pause_if_draining()
-                    if await self._reserve(attempt):
-                        yield
-                        return
-                await releases.next()
+        """Hold a slot and a reservation.
 
-    async def _reserve(self, attempt: Attempt) -> bool:
-        if not self.caps:
-            return True
-        if limit := await self._store.insist(attempt.reserve, self.caps):
-            attempt.request = replace(attempt.request, max_tokens=limit)
-        return limit is not None
+        A call that must wait for budget leaves its slot to others, and joins a line for the account that is short.
+        Only the first in line tries again when something is released.
+        """
+        gate = self._embedded_gate if is_embedded(attempt.model.name) else self._hosted_gate
+        person, line = job.caller.person, None
+        async with AsyncExitStack() as place_in_line:
+            while True:
+                with self._store.bus.watch(ledger.RELEASED) as releases:
+                    async with gate.slot(person):
+                        job.pause_if_draining()
+                        if not (blocked := await attempt.reserve(self.caps) if self.caps else None):
+                            await place_in_line.aclose()
+                            yield
+                            return
+                    if blocked.account == line:
+                        await releases.next()
+                        continue
+                await place_in_line.aclose()
+                line = blocked.account
+                await place_in_line.enter_async_context(self._budget_lines.setdefault(line, FairGate(1)).slot(person))
 
     @asynccontextmanager
     async def _transport(self, job: Job, attempt: Attempt) -> AsyncIterator[tuple[Transport, float]]:

@@ -79,7 +79,8 @@ def _cache_marks(model: Model) -> dict[str, object]:
 
 def _ended(stream: Any) -> bool:
     """litellm closes some broken streams with a "stop" of its own making. These hold what the provider sent."""
-    return stream is not None and bool(stream.received_finish_reason or stream.intermittent_finish_reason)
+    reason = None if stream is None else stream.received_finish_reason or stream.intermittent_finish_reason
+    return bool(reason) and reason not in wire.BROKEN_OFF
 
 
 def _translate(litellm: Any, error: Exception, *, started: bool) -> MootError:

@@ -15,6 +15,9 @@ from core.text import clean
 
 Json = Mapping[str, Any]
 
+BROKEN_OFF = ("error", "abort", "network_error", "insufficient_system_resource")
+"""Finish reasons with which providers end an answer that they could not complete."""
+
 
 def body(request: Request) -> dict[str, Any]:
     payload: dict[str, Any] = {

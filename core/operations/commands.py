@@ -12,6 +12,7 @@ from core.operations.operation import Operation
 from core.text import nearest, suggest
 
 _COMMAND = re.compile(r"\s*(?P<mark>[/!])(?:moot\s+|moot$)?(?P<word>[^\W\d][\w-]*)?(?:\s+|$)", re.IGNORECASE)
+_LIKE_AN_ID = re.compile(r"`?(?=\w*\d)[0-9a-fA-F]{6,16}`?")
 _WORD = re.compile(r"(\S+)\s*")
 
 
@@ -74,7 +75,7 @@ class Commands:
                 return _bind(verbs[word], rest)
             except UserError as error:
                 # Text that does not fit the verb is the default verb's, unless it was plainly meant for this one.
-                if default is None or verbs[word] is default or not _reads_as_text(rest, error):
+                if default is None or verbs[word] is default or not _reads_as_text(verbs[word], rest, error):
                     raise
         elif default is None or _fits_near_verb(word, rest, verbs, default):
             known = ", ".join(f"`{verb}`" for verb in verbs)
@@ -97,8 +98,13 @@ def _split_verb(text: str, verbs: Mapping[str, Operation]) -> tuple[str, str]:
     return word, text[first.end() :]
 
 
-def _reads_as_text(rest: str, error: UserError) -> bool:
-    return bool(rest) and not rest.startswith(("--", "—")) and not isinstance(error, options.MistypedOption)
+def _reads_as_text(verb: Operation, rest: str, error: UserError) -> bool:
+    """Not if it is an option, a mangled id, or one wrong word where the verb needs one: that would start paid work."""
+    if not rest or rest.startswith(("--", "—")) or isinstance(error, options.MistypedOption):
+        return False
+    words = rest.split(maxsplit=2)
+    needs_a_word = any(parameter.required for parameter in verb.parameters.values())
+    return not ((len(words) == 1 and needs_a_word) or (len(words) <= 2 and _LIKE_AN_ID.fullmatch(words[-1])))
 
 
 def _fits_near_verb(word: str, rest: str, verbs: Mapping[str, Operation], default: Operation) -> bool:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from enum import Enum, auto
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
 
-from sqlalchemy import ColumnElement, true
+from sqlalchemy import ColumnElement, exists, true
 
 from core.access import Caller
 from core.codec import encode
@@ -124,8 +124,12 @@ class Context:
         """A job is seen in its conversation, and by its owner in private."""
         if self.oversees:
             return true()
-        here = jobs.c.conversation == self.caller.conversation.key
-        return here | (jobs.c.owner == self.caller.person) if self.caller.private else here
+        key, person, other = self.caller.conversation.key, self.caller.person, jobs.alias()
+        if not self.caller.private:
+            return jobs.c.conversation == key
+        # A front end may share a session without saying so. Once someone else has spoken in it, it is not private.
+        shared = exists().where(other.c.conversation == key, other.c.owner != person)
+        return (jobs.c.conversation == key) | ((jobs.c.owner == person) & ~shared)
 
     def find_job(self, tx: Transaction, job_id: str) -> JobRecord:
         """A job that may not be seen does not exist."""

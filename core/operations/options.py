@@ -18,10 +18,9 @@ _END = re.compile(r"(?<!\S)--(?!\S)")
 _QUOTED = re.compile(r"""(?:["“”„](?P<double>[^"“”]*)["“”]|['‘’](?P<single>.*?)['‘’])(?!\S)""", re.DOTALL)
 _WORD = re.compile(r"\S+")
 _SPACE = re.compile(r"\s*")
-_JSON_TOKEN = re.compile(r'"(?:[^"\\]|\\.)*"|[\[\]{}]')
+_JSON_TOKEN = re.compile(r'"(?:[^"\\]+|\\.?)*+"?|[\[\]{}]', re.DOTALL)
 _TRUTH = re.compile(r"(?:true|false)(?!\S)", re.IGNORECASE)
 _STRAIGHTEN = str.maketrans("“”", '""')
-_MOST_TRAILING = 32
 
 Parameters = Mapping[str, Parameter]
 
@@ -49,6 +48,8 @@ def _read_options(text: str, position: int, parameters: Parameters) -> tuple[dic
     """Read declared options from here on, for as long as they last."""
     values: dict[str, str] = {}
     while (option := _OPTION.match(text, position)) and (parameter := parameters.get(_name(option))):
+        if parameter.name in values:
+            raise MistypedOption(_("`--{name}` is given twice.").format(name=parameter.name))
         start = _skip_space(text, option.end())
         if parameter.types == {"boolean"} and option["flag"] and not option["joined"]:
             truth = _TRUTH.match(text, start)
@@ -56,7 +57,7 @@ def _read_options(text: str, position: int, parameters: Parameters) -> tuple[dic
         elif start == len(text):
             raise UserError(_("`--{name}` needs a value.").format(name=parameter.name))
         else:
-            value, end = _read_value(text, start)
+            value, end = _read_value(text, start, parameter)
         if end < len(text) and not text[end].isspace():
             break
         values[parameter.name] = value
@@ -67,7 +68,7 @@ def _read_options(text: str, position: int, parameters: Parameters) -> tuple[dic
 def _take_trailing(text: str, parameters: Parameters) -> tuple[str, dict[str, str]]:
     if not _END.search(text):
         starts = [option.start() for option in _OPTION.finditer(text) if _name(option) in parameters]
-        for start in starts[-_MOST_TRAILING:]:
+        for start in starts[-len(parameters) - 1 :]:
             values, position = _read_options(text, start, parameters)
             if position == len(text):
                 return text[:start].rstrip(), values
@@ -98,22 +99,23 @@ def _read_positional(text: str, parameters: list[Parameter]) -> dict[str, str]:
         if not text:
             break
         takes_all = parameter is parameters[-1] and (parameter.is_free_text or "array" in parameter.types)
-        values[parameter.name], end = (text, len(text)) if takes_all else _read_value(text, 0)
+        values[parameter.name], end = (text, len(text)) if takes_all else _read_value(text, 0, parameter)
         text = text[end:].lstrip()
     if text:
         raise UserError(_("I did not expect `{text}` here.").format(text=text.split()[0][:40]))
     return values
 
 
-def _read_value(text: str, start: int) -> tuple[str, int]:
+def _read_value(text: str, start: int, parameter: Parameter) -> tuple[str, int]:
     if quoted := _QUOTED.match(text, start):
         return quoted["double"] or quoted["single"] or "", quoted.end()
-    if text[start] in "[{":
+    if text[start] in "[{" and parameter.types & {"array", "object"}:
         depth = 0
         for token in _JSON_TOKEN.finditer(text, start):
             depth += (token[0] in "[{") - (token[0] in "]}")
             if not depth:
                 return text[start : token.end()], token.end()
+        return text[start:], len(text)
     word = _WORD.match(text, start)
     assert word is not None
     return word[0], word.end()

@@ -170,6 +170,9 @@ async def test_a_relay_token_speaks_for_its_own_users_as_members(start):
     job_id = (await moot.post("/debate Ours", token=relay, user_id="u", session_id="s"))["job_id"]
     assert "Ours" in await moot.say("/debate list", token=relay, user_id="v", session_id="s")
     assert "Ours" not in await moot.say("/debate list", token=other, user_id="u", session_id="s")
+    assert "Ours" in await moot.say("/debate list", token=relay, user_id="u", session_id="alone")
+    await moot.say("hello", token=relay, user_id="v", session_id="shared")
+    assert "Ours" not in await moot.say("/debate list", token=relay, user_id="u", session_id="shared")
     assert [(await moot.job(job_id, token=token))["http"] for token in (relay, other)] == [200, 404]
 
 

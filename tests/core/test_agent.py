@@ -249,3 +249,15 @@ async def test_stopping_a_turn_stops_its_child(moot, model):
     await moot.say("/stop")
     await until(lambda: not model.at_once)
     assert [job["status"] for job in (await moot.result("jobs"))["jobs"]] == ["cancelled"]
+
+
+async def test_a_turn_that_waits_for_its_child_keeps_its_place_even_across_a_restart(start, model):
+    moot = await start()
+    model.will(Say(calls=[("delegate", {"agent": "analyst", "prompt": "p"})]), hang())
+    turns = [await moot.post(text, wait=0) for text in ("OLD", "dropped", "/new", "fresh")]
+    await until(lambda: len(model.requests) == 2)
+    await moot.result("stop", job_id=turns[1]["job_id"])
+    moot = await start()
+    assert (await moot.job(turns[-1]["job_id"]))["logs"] == ["echo: fresh"]
+    assert [seen.last for seen in model.requests] == ["OLD", "p", "p", "echo: p", "fresh"]
+    assert "OLD" not in model.requests[-1].text

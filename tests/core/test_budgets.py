@@ -1,8 +1,9 @@
 import asyncio
+import random
 
 import pytest
 
-from core.models import fitting
+from core.models import budget, fitting
 from core.store.tables import reservations
 from tests.fakes.model import Refuse, Say, hang
 from tests.harness import until
@@ -21,7 +22,7 @@ def tokens(cost):
 
 
 @pytest.mark.parametrize(
-    ("budget", "name"),
+    ("caps", "name"),
     [
         ({"daily_tokens": 20_000}, "the daily token budget"),
         ({"user_daily_tokens": 20_000}, "your personal daily token budget"),
@@ -29,13 +30,13 @@ def tokens(cost):
         ({"user_daily_usd": 1.5}, "your personal daily dollar budget"),
     ],
 )
-async def test_forty_turns_at_once_cannot_overshoot(start, model, budget, name):
-    moot = await start(budget=budget, model={**PRICED, "max_output_tokens": 2000})
+async def test_forty_turns_at_once_cannot_overshoot(start, model, caps, name):
+    moot = await start(budget=caps, model={**PRICED, "max_output_tokens": 2000})
     model.respond = greedy
     answers = await asyncio.gather(*(moot.post("hi", session_id=f"s{number}") for number in range(40)))
 
     total = (await moot.result("usage"))["total"]
-    ((setting, cap),) = budget.items()
+    ((setting, cap),) = caps.items()
     assert cap * 0.9 < (total["usd"] if setting.endswith("usd") else tokens(total)) <= cap
     refusals = [answer["replies"][0]["text"] for answer in answers if answer["status"] == "error"]
     assert len(refusals) == 40 - len(model.requests) > 20
@@ -53,6 +54,23 @@ async def test_a_small_cap_lowers_the_output_limit(start, model):
     moot = await start(budget={"daily_tokens": 1500})
     assert await moot.say("hi") == "echo: hi"
     assert 100 < model.requests[0].body["max_tokens"] < 1500
+
+
+async def test_a_prompt_that_counts_for_more_than_it_looks_is_refused(start, model):
+    moot = await start(budget={"daily_tokens": 25_000})
+    dense = "".join(random.Random(1).choices("ACGT", k=60_000))  # 31,000 tokens, in the length of 15,000 of prose.
+    assert "the daily token budget" in await moot.say(dense)
+    assert not model.requests
+    assert (await moot.post("the same words again and again " * 2000))["status"] == "success"
+
+
+async def test_waiting_for_budget_takes_a_few_tries_each(start, model, monkeypatch):
+    moot = await start(budget={"daily_tokens": 15_000})
+    tries, reserve = [], budget.reserve
+    monkeypatch.setattr(budget, "reserve", lambda *arguments: tries.append(1) or reserve(*arguments))
+    await asyncio.gather(*(moot.post("hi", session_id=f"s{number}") for number in range(60)))
+    assert len(model.requests) == 60
+    assert len(tries) <= 4 * 60
 
 
 async def test_a_daily_budget_resets_at_midnight_and_survives_a_restart(start, model):

@@ -81,6 +81,9 @@ def test_a_verb_wins_when_what_follows_fits_it(text, name, arguments):
         ("/debate x --rounds many", "`rounds`: Input should be a valid integer"),
         ("/debate x --flow chaos", "'adversarial', 'free' or 'discussion'"),
         ("/debate", "Usage: `/debate TOPIC`"),
+        ("/debate vote maybe", "Usage: `/debate vote"),
+        ("/debate next 0123456789a", "`debate_id`"),
+        ("/debate --rounds 1 --rounds 2 x", "given twice"),
         ("/debate vote", "Usage: `/debate vote yes|no|abstain [DEBATE_ID]`"),
         ("/new now", "I did not expect `now`"),
     ],
@@ -96,6 +99,12 @@ def test_a_mistake_gets_advice(text, advice):
 )
 def test_some_text_only_looks_like_a_command(text):
     assert not COMMANDS.is_command(text)
+
+
+@pytest.mark.parametrize("filler", ['\\"', "participants=[ ", "flow='a ", "rounds=1 ", "[]"])
+def test_a_huge_command_does_not_take_forever(filler):
+    with pytest.raises(UserError):
+        COMMANDS.parse("/debate x participants=[" + filler * 200_000)
 
 
 PIECES = [

@@ -25,11 +25,14 @@ async def test_hooks_run_by_priority_and_a_failing_one_harms_nothing(start):
     def failing(event):
         raise SystemExit
 
+    async def cancelled(event):
+        raise asyncio.CancelledError
+
     def last(event):
         calls.append(("last", event.data["verdict"]))
 
     hooks = [Hook("debate.completed", last, -1), Hook("debate.*", failing), Hook("debate.comp*", first, 10)]
-    moot = await start(hooks=hooks)
+    moot = await start(hooks=[*hooks, Hook("*", cancelled)])
     assert (await moot.post("/debate Tabs"))["status"] == "success"
     await until(lambda: len(calls) == 2)
     assert calls == [("first", "debate.completed"), ("last", "for")]

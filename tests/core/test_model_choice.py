@@ -1,7 +1,6 @@
 import pytest
 
-from core.models import prices
-from core.models.reasoning import without_reasoning
+from core.models import prices, reasoning
 from core.models.roster import EMBEDDED, PICKED_BY_KEY, Roster
 from core.models.types import Usage
 from core.settings import ModelSettings
@@ -58,7 +57,32 @@ def test_the_price_of_one_providers_model_is_not_lent_to_another():
 
 
 @pytest.mark.parametrize(
-    "text", ["Models write `<think>` first.", "```xml\n<think>x</think>\n```", "a < b and List<int>"]
+    "text",
+    [
+        "Models write `<think>` first, and `</think>` last.",
+        "It ends at `</think>`.",
+        "```xml\n<think>x</think>\n```",
+        "R1 wraps its reasoning in <think> tags, and ends with </think> as a rule.",
+        "a < b and List<int>",
+    ],
 )
 def test_an_answer_that_merely_shows_a_tag_is_left_alone(text):
-    assert without_reasoning(text) == text
+    assert reasoning.read(text).answer == text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "SECRET with ``` left open</think>Use `y` now",
+        "SECRET use `x</think>Use `y` now",
+        "SECRET so it is 4 </think> Use `y` now",
+        "<think> SECRET ``` </think>Use `y` now<think>SECRET</think>",
+        "Use <think>SECRET</think>`y` now",
+        "Use <think> a SECRET</think>`y` now",
+        "[THINK]SECRET[/THINK]Use `y` now",
+        "◁think▷SECRET◁/think▷Use `y` now",
+        "<|channel|>analysis<|message|>SECRET<|end|><|start|>assistant<|channel|>final<|message|>Use `y` now",
+    ],
+)
+def test_reasoning_is_found_however_it_is_marked(text):
+    assert reasoning.read(text).answer == "Use `y` now"

@@ -120,6 +120,7 @@ async def test_reasoning_is_never_shown_or_remembered(moot, model, say):
 
 async def test_reasoning_without_an_opening_tag_is_held_back(start_with, model):
     moot = await start_with(name="openai/deepseek-r1")
+    await moot.say("a plain answer first proves nothing")
     drafts, answer = await drafts_and_answer(moot, model, Say(["SECRET thoughts", "</think>", "The answer."]))
     assert answer == "The answer."
     assert not any("SECRET" in draft for draft in drafts)
@@ -227,3 +228,18 @@ async def test_nul_and_broken_surrogates_from_a_model_are_repaired(start, model)
     moot = await start()
     model.will(Say(["a\0b \ud83d", "\ude00 \ud800"]))
     assert await moot.say("hi") == "a\ufffdb 😀 \ufffd"
+
+
+async def test_unmarked_reasoning_that_hits_the_output_limit_is_not_taken_for_the_answer(moot, model):
+    model.will("hm</think>Hi", Say("SECRET and on and", finish="length"))
+    assert await moot.say("one") == "Hi"
+    assert "before it began to answer" in await moot.say("two")
+    await moot.say("three")
+    assert "SECRET" not in model.requests[-1].text
+
+
+@pytest.mark.parametrize("reason", ["error", "content_filter", "insufficient_system_resource"])
+async def test_an_answer_that_the_provider_breaks_off_does_not_pass_for_whole(start_with, model, reason):
+    moot = await start_with(fallbacks=["openai/spare"])
+    model.will(Say("Half an ans", finish=reason), "Whole.")
+    assert await moot.say("hi") == "Whole."

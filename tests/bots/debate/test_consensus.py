@@ -83,3 +83,13 @@ async def test_a_split_that_stops_moving_is_a_deadlock(moot):
 )
 async def test_bad_parameters_are_refused(moot, parameters):
     assert (await moot.execute("consensus_weighted", parameters))["http"] == 400
+
+
+async def test_a_talkative_voter_is_not_a_round_of_their_own(moot):
+    messages = said(None) + said("yes") + said("yes", "no", "no", "no")
+    assert (await moot.result("consensus_deliberate", messages=messages))["verdict"] == "against"
+
+
+async def test_a_near_miss_does_not_read_as_a_hit(moot):
+    result = await moot.result("consensus_vote", messages=said("yes", "yes", "no"), threshold=0.67)
+    assert "66.7% in favour; a side needs 67.0%" in result["summary"]

@@ -180,7 +180,7 @@ async def test_people_take_part_one_phase_at_a_time(moot, model):
     vote_no = next(button["command"] for button in answer["replies"][0]["buttons"] if "against" in button["label"])
 
     await moot.say("/debate add_message Think of screen readers", user_id="speaker", **room)
-    await moot.say("/debate vote yes", user_id="voter", **room)
+    await moot.say("/debate vote for", user_id="voter", **room)
     assert "0 for, 1 against" in await moot.say(vote_no, user_id="voter", **room)
     second = await moot.post(answer["replies"][-1]["buttons"][0]["command"], **room)
     assert (second["status"], second["job_id"]) == ("waiting", answer["job_id"])
@@ -193,6 +193,7 @@ async def test_people_take_part_one_phase_at_a_time(moot, model):
     assert len(by(model, "Seat A")) == 2
     said = (await moot.result("debate_messages", debate_id=answer["job_id"]))["messages"]
     assert [message["kind"] for message in said] == ["seat", "seat", "person", "seat", "seat"]
+    assert [event["person"] for event in await moot.events("debate.message")][1:3] == ["http:admin", "http:speaker"]
     assert "floor of that debate is closed" in await moot.say("/debate add_message Too late", **room)
     assert (await moot.execute("debate_next", {"debate_id": answer["job_id"]}))["http"] == 409
 
@@ -228,6 +229,7 @@ async def test_the_seats_can_vote_instead_of_a_jury(moot, model, method, verdict
     participants = [{"name": "lead", "weight": 3}, "junior"]
     result = await moot.result("debate_start", topic=TOPIC, flow="discussion", method=method, participants=participants)
     assert (result["verdict"], result["votes"], by(model, "a juror")) == (verdict, {"lead": "yes", "junior": "no"}, [])
+    assert (await moot.result("consensus_weighted", debate_id=result["debate_id"]))["verdict"] == verdict
 
 
 @pytest.mark.parametrize(("second_vote", "verdict", "deadlock"), [("yes", "for", False), ("no", "none", True)])
@@ -268,3 +270,19 @@ async def test_the_assistant_can_be_asked_about_the_verdict(moot, model):
     await moot.post(f"/debate {TOPIC}")
     await moot.say("what was decided?")
     assert "Jury after: 5 for" in model.requests[-1].text
+
+
+async def test_counting_a_debate_again_agrees_with_its_verdict(moot, model):
+    jury_that_votes(model, ["Vote: yes"] * 5, ["Vote: no"] * 5)
+    await moot.result("debate_start", topic=TOPIC)
+    for verb in ("extract", "vote", "weighted", "deliberate"):
+        assert (await moot.result(f"consensus_{verb}"))["verdict"] == "against"
+    assert len(await moot.events("consensus.reached")) == 1
+
+
+async def test_a_budget_that_ends_after_the_last_ballot_costs_only_the_summary(start, model):
+    moot = await start(budget={"job_tokens": 500_000})
+    jury_that_votes(model, ["Vote: yes"] * 5, ["Vote: yes"] * 4 + [Say("Vote: yes", usage=(499_700, 5))])
+    result = await moot.result("debate_start", topic=TOPIC)
+    assert result["verdict"] == "for"
+    assert "this job's token budget" in result["anomalies"][0]["reason"]

@@ -13,12 +13,16 @@ YES = [
     "**投票**：支持。", "【投票】赞成", "我的投票：是", "最终投票：赞成，因为成本低",
     "投票：贊成", "我投赞成票", "投票： yes", "Vote: 赞成",
     "Vote: no\nOn reflection:\nVote: yes", "Vote: ~~no~~ yes",
+    "Vote: yes. My vote is based on cost.", '{"vote": "yes"}', '{"reason": "x", "vote": "yes"}', "Juror vote: yes",
+    "Confidence: 4, Vote: yes", "Vote: YES on the motion", "我的投票为：赞成", "Vote: yes, because " + "so " * 3000,
 ]  # fmt: skip
 NO = [
     "Vote: no", "Vote: No.", "Vote: NAY", "Vote: against", "Vote: disagree", "Vote: not in favor", "Vote: -1",
     "Vote: ❌ no", "Vote: I disagree", "I vote against.", "Vote: no, for the reasons above", "Vote: no — for now",
     "投票：反对", "投票：不同意", "投票：不赞成", "投票：否", "表决：反對", "理由如上。投票：反对",
     "> Vote: yes\nThat is wrong.\nVote: no", "Vote: no\n> Vote: yes",
+    "Vote:\n- [ ] Yes\n- [x] No", 'Vote: no\nThey ended with:\n"Vote: yes"', "我的投票是：反对", "我投票反对",
+    "综上，投票：反对",
 ]  # fmt: skip
 ABSTAIN = ["Vote: abstain", "Vote: I abstain.", "投票：弃权", "**Vote:** Abstention"]
 NONE = [
@@ -29,7 +33,8 @@ NONE = [
     "I vote yes only if it is cheap", "Seat A's vote: yes", "> Vote: yes\nI do not share that.",
     "End with:\n```\nVote: yes\n```\nI have not decided.", "我同意这个观点",
     "投票：不反对", "投票：是否通过还不确定", "投票：赞成/反对",
-    "投票：赞成或反对",
+    "投票：赞成或反对", "Vote: yes → no (changed)", "Vote:\n- Yes\n- No\n- Abstain", "投票结果：赞成：2，反对：3",
+    "## Vote\nNo, I am not ready to vote yet.", "Vote:\n- [ ] Yes",
 ]  # fmt: skip
 
 
@@ -39,3 +44,8 @@ NONE = [
 )
 def test_only_an_explicit_line_is_a_vote(text, vote):
     assert extract(text) == vote
+
+
+@pytest.mark.parametrize("filler", ["|", "~~", "- ", ". vote", '"', "。"])
+def test_a_huge_line_does_not_take_forever(filler):
+    assert extract(f"{filler * 300_000}\nVote: yes {filler * 300_000}\nVote: no") == "no"
