@@ -57,7 +57,7 @@ def parse_json(text: str, *, max_depth: int = 64) -> Any:
     except RecursionError:
         raise UserError(too_deep) from None
     except ValueError as error:
-        raise UserError(_("That is not valid JSON: {reason}.").format(reason=error)) from None
+        raise UserError(_("That is not valid JSON: {reason}.").format(reason=str(error).partition(";")[0])) from None
     if _is_deeper(value, max_depth):
         raise UserError(too_deep)
     return _cleaned(value) if _NEEDS_CLEANING.search(text) else value

@@ -22,6 +22,10 @@ def describe(error: ValidationError, *, known: Collection[str] = (), prefix: str
         elif problem["type"] in ("extra_forbidden", "unexpected_keyword_argument"):
             hint = suggest(str(path[0]), known, prefix) if len(path) == 1 else ""
             sentences.append(_("`{name}` is not known.").format(name=name) + hint)
+        elif problem["type"] == "string_pattern_mismatch":
+            sentences.append(_("`{name}` is not in the right form.").format(name=name))
+        elif problem["type"] in ("model_type", "dataclass_type", "dict_type"):
+            sentences.append(_("`{name}` must be an object.").format(name=name))
         else:
             sentences.append(f"`{name}`: {reason}." if name else f"{reason}.")
     return " ".join(sentences)

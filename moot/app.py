@@ -96,7 +96,7 @@ def build_engine(
 
 
 @asynccontextmanager
-async def serving(engine: Engine, duty: Duty) -> AsyncIterator[Running]:
+async def serving(engine: Engine, duty: Duty, on_hand_over: Callable[[], None] | None = None) -> AsyncIterator[Running]:
     """Open the engine and its HTTP server; at the end, drain the one before closing the other."""
     http = engine.services.settings[HttpSettings]
     terminal_token = tokens.new_secret()
@@ -107,7 +107,7 @@ async def serving(engine: Engine, duty: Duty) -> AsyncIterator[Running]:
     async with AsyncExitStack() as stack:
         stack.push_async_callback(engine.close)
         await engine.open()
-        server = HttpServer(engine, standing)
+        server = HttpServer(engine, standing, on_hand_over)
         stack.push_async_callback(server.stop)
         # First the port: if it is taken, no job should have been resumed.
         url = await (server.bind(http.host, http.port) if duty is Duty.SERVE else server.bind("127.0.0.1", 0))
@@ -120,7 +120,9 @@ async def serving(engine: Engine, duty: Duty) -> AsyncIterator[Running]:
 
 
 @asynccontextmanager
-async def running(home: Home, duty: Duty, command: str) -> AsyncIterator[Running]:
+async def running(
+    home: Home, duty: Duty, command: str, on_hand_over: Callable[[], None] | None = None
+) -> AsyncIterator[Running]:
     """The caller must own the home."""
     loaded = load_configuration(home, generate_secrets=duty is Duty.SERVE)
     settings = loaded.settings
@@ -132,7 +134,7 @@ async def running(home: Home, duty: Duty, command: str) -> AsyncIterator[Running
     engine = build_engine(
         home, settings, bots=discovery.bots(), channels=channels, hooks=hooks, environment=os.environ, clock=Clock()
     )
-    async with serving(engine, duty) as app:
+    async with serving(engine, duty, on_hand_over) as app:
         if duty is not Duty.ADMINISTER:
             home.advertise(Owner(os.getpid(), command, app.url, app.terminal_token))
         try:

@@ -27,6 +27,8 @@ def create(home: Home, target: Path) -> None:
     """Consistent even while Moot is running: the store is copied as one snapshot, before the files it refers to."""
     if target.exists():
         raise Conflict(f"{target} exists already. Name another file.")
+    if not target.parent.is_dir():
+        raise UserError(f"There is no folder {target.parent}.")
     if not (home.database.exists() or home.settings.exists()):
         raise UserError(f"There is nothing to back up in {home.root}.")
     with tempfile.TemporaryDirectory(dir=target.parent, prefix=".moot-backup-") as scratch:
@@ -63,7 +65,7 @@ def restore(home: Home, source: Path, *, replace: bool) -> Path | None:
 
 
 def _state(home: Home) -> list[Path]:
-    passing = (home.models, home.downloads, home.lock, home.owner_file)
+    passing = (home.models, home.downloads, home.lock, home.server_lock, home.owner_file)
     skipped = (".", home.log.name, "before-restore-", "moot-backup-")
     return [path for path in sorted(home.root.iterdir()) if path not in passing and not path.name.startswith(skipped)]
 

@@ -31,6 +31,8 @@ class Schema:
     def __init__(self, sections: Iterable[type[Section]]) -> None:
         self.sections = {section.section: section for section in sections}
         self.keys = [f"{name}.{key}" for name, section in self.sections.items() for key in section.model_fields]
+        variables = (f"MOOT_{key.upper()}" for key in self.keys)
+        self.misspelt_variables = {each.replace(".", "_"): each.replace(".", "__") for each in variables}
 
     def find(self, name: str) -> tuple[type[Section], str]:
         """The section and the present key of a `section.key`."""
@@ -87,6 +89,8 @@ def load(path: Path, environment: Mapping[str, str], schema: Schema) -> Configur
     for variable, text in sorted(environment.items()):
         if variable.startswith("MOOT_") and "__" in variable and text.strip():
             loader.take(variable.removeprefix("MOOT_").replace("__", ".", 1).lower(), text, variable)
+        elif meant := schema.misspelt_variables.get(variable):
+            loader.problems.append(f"{variable} would be ignored. Did you mean {meant}, with two underscores?")
     return loader.finish()
 
 
@@ -95,7 +99,7 @@ class _Loader:
         self._path = path
         self._schema = schema
         self._values: dict[str, dict[str, object]] = {name: {} for name in schema.sections}
-        self._problems: list[str] = []
+        self.problems: list[str] = []
         self._result = Configuration()
 
     def take(self, name: str, value: object, origin: str, beside: Mapping[str, object] | None = None) -> None:
@@ -114,15 +118,15 @@ class _Loader:
                 self._migrate(section_name, written, key, beside)
             validate(section, {key: value})
         except UserError as error:
-            self._problems.append(f"{origin}: {error}")
+            self.problems.append(f"{origin}: {error}")
         else:
             self._values[section.section][key] = value
             self._result.origins[f"{section.section}.{key}"] = origin
 
     def finish(self) -> Configuration:
-        if self._problems:
+        if self.problems:
             raise UserError(
-                "\n".join([f"The settings have problems ({self._path}):", *(f"- {each}" for each in self._problems)])
+                "\n".join([f"The settings have problems ({self._path}):", *(f"- {each}" for each in self.problems)])
             )
         result = self._result
         result.sections = {name: validate(self._schema.sections[name], values) for name, values in self._values.items()}

@@ -37,7 +37,7 @@ async def examine(home: Home, *, call_model: bool) -> AsyncIterator[Finding]:
     for finding in (
         *(Finding("settings", "warning", warning) for warning in loaded.warnings),
         *(Finding("hooks", "failed", problem) for problem in problems),
-        Finding("hooks", "ok", f"{len(hooks)} loaded."),
+        *(() if problems else (Finding("hooks", "ok", f"{len(hooks)} loaded."),)),
         _server(home, loaded.settings[HttpSettings]),
     ):
         yield finding

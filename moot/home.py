@@ -3,7 +3,7 @@
 import json
 import os
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
@@ -40,6 +40,7 @@ class Home:
         self.log = root / "moot.log"
         self.chat_history = root / "chat-history"
         self.lock = root / "moot.lock"
+        self.server_lock = root / "server.lock"
         self.owner_file = root / "owner.json"
 
     @classmethod
@@ -53,22 +54,22 @@ class Home:
             raise ResourceError(f"Cannot use {self.root} as Moot's home ({error.strerror}). Set MOOT_HOME.") from None
 
     @contextmanager
-    def owned(self, command: str, patience: float = 0) -> Iterator[None]:
+    def owned(self, command: str, patience: float = 0, *, unless_served: bool = False) -> Iterator[None]:
         """Hold the lock that makes this process the only one to use the store. It dies with the process."""
         self.create()
-        lock = FileLock(self.lock, mode=0o600)
-        try:
-            lock.acquire(timeout=patience)
-        except Timeout:
-            owner = self.owner()
-            who = f"`moot {owner.command}` (process {owner.pid})" if owner else "Another Moot"
-            raise HomeInUse(f"{who} is already running on {self.root}. Stop it, or set another MOOT_HOME.") from None
-        try:
-            self.advertise(Owner(os.getpid(), command))
-            yield
-        finally:
-            self.owner_file.unlink(missing_ok=True)
-            lock.release()
+        if unless_served and _is_held(self.server_lock):
+            raise self._in_use()
+        with self._holding(self.lock, patience):
+            try:
+                self.advertise(Owner(os.getpid(), command))
+                yield
+            finally:
+                self.owner_file.unlink(missing_ok=True)
+
+    def served(self) -> AbstractContextManager[None]:
+        """Hold the lock that says that a server runs here, or is about to."""
+        self.create()
+        return self._holding(self.server_lock, patience=1)
 
     def advertise(self, owner: Owner) -> None:
         write_atomically(self.owner_file, json.dumps(asdict(owner)).encode())
@@ -81,11 +82,7 @@ class Home:
             return None
 
     def is_in_use(self) -> bool:
-        try:
-            with FileLock(self.lock, mode=0o600, timeout=0):
-                return False
-        except Timeout:
-            return True
+        return _is_held(self.lock)
 
     def secret(self, name: str, generate: Callable[[], str] | None = None) -> str | None:
         """A generated secret, which is made on first use if `generate` is given."""
@@ -93,3 +90,25 @@ class Home:
         if not path.exists() and generate:
             write_atomically(path, f"{generate()}\n".encode())
         return path.read_text().strip() if path.exists() else None
+
+    @contextmanager
+    def _holding(self, path: Path, patience: float) -> Iterator[None]:
+        try:
+            held = FileLock(path, mode=0o600).acquire(timeout=patience)
+        except Timeout:
+            raise self._in_use() from None
+        with held:
+            yield
+
+    def _in_use(self) -> HomeInUse:
+        owner = self.owner()
+        who = f"`moot {owner.command}` (process {owner.pid})" if owner else "Another Moot"
+        return HomeInUse(f"{who} is already running on {self.root}. Stop it, or set another MOOT_HOME.")
+
+
+def _is_held(lock: Path) -> bool:
+    try:
+        with FileLock(lock, mode=0o600, timeout=0):
+            return False
+    except Timeout:
+        return True

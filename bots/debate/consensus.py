@@ -6,7 +6,7 @@ from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from typing import Annotated, Literal
 
-from pydantic import Field
+from pydantic import Field, with_config
 
 from bots.debate.votes import Vote, extract
 from core.i18n import _
@@ -19,6 +19,7 @@ Threshold = Annotated[float, Field(gt=0, le=1, description="The share that a sid
 DEFAULT_THRESHOLD = 0.7
 
 
+@with_config(extra="ignore")  # So that what `debate_messages` returns can be passed as it is.
 @dataclass(frozen=True)
 class Statement:
     agent_name: str
@@ -37,6 +38,8 @@ class Tally:
     agreement_ratio: float
     """The share of yes among yes and no; 0 if there are none."""
     verdict: Verdict
+    weighted: bool
+    """Whether the ratio is by weight. `yes` and `no` count heads either way."""
 
     def __str__(self) -> str:
         parts = [_("{yes} for, {no} against").format(yes=self.yes, no=self.no)]
@@ -44,7 +47,7 @@ class Tally:
             parts.append(_("{count} abstained").format(count=len(self.abstained)))
         if self.missing:
             parts.append(_("{count} cast no vote").format(count=len(self.missing)))
-        return ", ".join(parts)
+        return ", ".join(parts) + (" " + _("(the shares are by weight)") if self.weighted else "")
 
 
 @dataclass(frozen=True)
@@ -85,6 +88,7 @@ def count(votes: Mapping[str, Vote | None], threshold: float, weights: Mapping[s
         votes=cast,
         agreement_ratio=float(yes / (yes + no)) if yes else 0.0,
         verdict=verdict,
+        weighted=any(weight != 1 for _vote, weight in weighed),
     )
 
 
@@ -136,6 +140,10 @@ def headline(tally: Tally, threshold: float) -> str:
     if not tally.yes + tally.no:
         return _("No consensus: nobody voted for or against.")
     ratio = tally.agreement_ratio
+    if ratio == 0.5:
+        return _("No consensus: a tie.")
+    if tally.verdict == "none" and not ratio:
+        return _("No consensus: no vote carries any weight.")
     # Two of three must not read "67%; 67% needed" when 0.67 is not reached.
     digits = 1 if tally.verdict == "none" and round(max(ratio, 1 - ratio), 2) >= threshold else 0
     shares = {"ratio": ratio, "rest": 1 - ratio, "threshold": threshold}

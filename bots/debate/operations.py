@@ -101,9 +101,11 @@ async def start(
     ctx: Context,
     topic: Annotated[Words, Field(description="The motion, as a claim.")],
     *,
-    participants: Annotated[list[Participant] | None, Field(max_length=12)] = None,
+    participants: Annotated[
+        list[Participant] | None, Field(max_length=12, description="Other seats than the default.")
+    ] = None,
     flow: FlowName = "adversarial",
-    rounds: Annotated[int | None, Field(ge=1, le=20)] = None,
+    rounds: Annotated[int | None, Field(ge=1, le=20, description="Default: 1 if adversarial, else 2.")] = None,
     method: Method = "jury",
     threshold: Threshold = DEFAULT_THRESHOLD,
     manual: Annotated[bool, Field(description="Pause after each phase.")] = False,

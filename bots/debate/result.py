@@ -53,6 +53,8 @@ class DebateResult(Consensus):
         verdict = consensus.headline(self, self.threshold) + (
             " " + _("The seats are deadlocked.") if self.deadlock else ""
         )
+        if self.anomalies:
+            verdict += " " + _("Not everyone could take part: see below before you rely on it.")
         parts = [f"**{_('Verdict')}: {literal(self.topic)}**", verdict, "\n".join(tallies)]
         parts += [f"**{_('Summary')}**", self.summary]
         if self.dissent:

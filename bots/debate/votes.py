@@ -34,7 +34,7 @@ _LABEL = re.compile(
 )
 _STATEMENT = re.compile(r"^[^\w]*+(?:i\s(?:will\s)?vote\b:?|我投票?)")
 _CHOICE = re.compile(
-    rf"""(?:[^\w+-]|-\s)*+ (?:i\s|我)? (?P<word>{_WORD}) 票?
+    rf"""(?:[^\w+-]|-\s)*+ (?:i\s|我)? (?:strongly\s|强烈|坚决)? (?P<word>{_WORD}) 票?
          (?:\s(?:(?:with|on|to)\s)?th(?:e|is)\s(?:motion|proposal)|(?:该|此|本)(?:提案|动议|方案))?
          (?P<rest>$ | \s?[^\w\s'’-].* | \s-.* | \s(?:because|since|as|but|with|though|although)\b.*)""",
     re.VERBOSE,
@@ -81,7 +81,7 @@ def _lines(text: str) -> Iterator[str]:
 
 
 def _normalised(line: str) -> str:
-    line = unicodedata.normalize("NFKC", line).replace("’", "'")
+    line = unicodedata.normalize("NFKC", line).replace("’", "'").replace("<vote>", "vote: ").replace("</vote>", "")
     return " ".join(_MARKUP.sub("", line).lower().split())
 
 

@@ -1,6 +1,6 @@
 """Looking at jobs, and stopping them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 from typing import Annotated
 
@@ -101,7 +101,8 @@ async def stop(ctx: Context, job_id: JobId | None = None) -> Stopped:
         else:
             chosen = [job for job in _active_here(tx, ctx) if ctx.may_steer(job)]
         stopped = [each for job in chosen for each in lifecycle.cancel(tx, job, by=ctx.caller.person)]
-        return Stopped([JobSummary.of(job) for job in stopped if job.mode is not Mode.CHILD or job.id == job_id])
+        shown = [job for job in stopped if job.mode is not Mode.CHILD or job.id == job_id]
+        return Stopped([replace(JobSummary.of(job), status=Status.CANCELLED) for job in shown])
 
     return await ctx.write(cancel)
 

@@ -4,4 +4,7 @@ from channels.http.callbacks import NAME, open_callbacks
 from channels.http.settings import HttpSettings
 from core.messages.channel import ChannelKind
 
+HAND_OVER = "/hand-over"
+"""Exists only on the private port of a `moot chat` or `moot send` that runs the engine itself."""
+
 channel = ChannelKind(NAME, open_callbacks, (HttpSettings,))

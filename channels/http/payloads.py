@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Annotated, Literal, TypeVar
 
-from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, JsonValue, ValidationError, model_validator
 
 from core.codec import parse_json
 from core.errors import Failure, UserError
@@ -50,7 +50,7 @@ class ChatMessage(Payload):
 
 class PastMessage(Payload):
     role: str = Field(default="user", description="`user` or `assistant`. Messages of other roles are left out.")
-    content: str | Content = ""
+    content: str | Content = Field(default="", validation_alias=AliasChoices("content", "text"))
 
 
 class ChatContext(Payload):

@@ -43,7 +43,7 @@ async def errors_as_json(request: web.Request, handler: Handler) -> web.StreamRe
         return await handler(request)
     except web.HTTPException as error:
         failure = Failure(
-            _FRAMEWORK_TYPES.get(error.status, "validation"), f"{error.text}. /openapi.json lists the routes."
+            _FRAMEWORK_TYPES.get(error.status, "validation"), f"{error.reason}. /openapi.json lists the routes."
         )
         return answer(
             ErrorAnswer(failure), error.status, {"Allow": error.headers["Allow"]} if error.status == 405 else None

@@ -1,13 +1,14 @@
 """Puts the routes together and listens."""
 
 import asyncio
+from collections.abc import Callable
 from functools import cache, partial
 
 from aiohttp import web
 
-from channels.http import openapi, streams
+from channels.http import HAND_OVER, openapi, streams
 from channels.http.api import Api
-from channels.http.auth import Authenticator, Bearer
+from channels.http.auth import TERMINAL, Authenticator, Bearer
 from channels.http.health import Health
 from channels.http.responses import answer, errors_as_json
 from core.engine import Engine
@@ -15,12 +16,20 @@ from core.errors import ResourceError
 
 
 class HttpServer:
-    def __init__(self, engine: Engine, standing_tokens: dict[str, Bearer]) -> None:
+    def __init__(
+        self, engine: Engine, standing_tokens: dict[str, Bearer], on_hand_over: Callable[[], None] | None
+    ) -> None:
         api, health = Api(engine, Authenticator(engine.services.store, standing_tokens)), Health(engine)
         describe = cache(partial(openapi.document, engine.services.catalog))
 
         async def serve_openapi(request: web.Request) -> web.Response:
             return answer(await asyncio.to_thread(describe))
+
+        async def hand_over(callback: Callable[[], None], request: web.Request) -> web.Response:
+            if (await api.bearer(request)).channel != TERMINAL:
+                raise web.HTTPNotFound
+            callback()
+            return answer({}, 202)
 
         self.application = web.Application(middlewares=[errors_as_json], client_max_size=api.limits.request_bytes)
         self.application.add_routes(
@@ -37,6 +46,8 @@ class HttpServer:
                 web.get("/openapi.json", serve_openapi),
             ]
         )
+        if on_hand_over:
+            self.application.router.add_post(HAND_OVER, partial(hand_over, on_hand_over))
         self._listener: asyncio.Server | None = None
         self._runner = web.AppRunner(self.application, access_log=None, shutdown_timeout=2)
 

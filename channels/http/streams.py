@@ -63,6 +63,8 @@ async def websocket(api: Api, request: web.Request) -> web.WebSocketResponse:
     user_id, session_id = (clean(request.query.get(name, ""))[:200] or None for name in ("user_id", "session_id"))
     home = bearer.caller(user_id, session_id).conversation
     socket = web.WebSocketResponse(heartbeat=_KEEP_ALIVE_SECONDS * 3, max_msg_size=api.limits.request_bytes, timeout=1)
+    if not socket.can_prepare(request):
+        raise UserError(_("This route takes a WebSocket connection."))
     with api.store.bus.watch(home) as watch:
         seen = await api.store.read(outbox.last_id) if after is None else after
         await socket.prepare(request)

@@ -41,10 +41,15 @@ class PlainScreen:
 
     def __init__(self) -> None:
         self._last_notice = ""
+        self._slots: set[tuple[str, str]] = set()
 
     def reply(self, reply: Json, files: list[Path]) -> None:
-        footer = "" if reply.get("slot") else _footer(reply, files)
-        print("\n\n".join(filter(None, [printable(reply["text"]), footer])), end="\n\n", flush=True)
+        text, footer = reply["text"], _footer(reply, files)
+        if reply.get("slot") and reply["buttons"]:  # Progress: whole at first and at last, and in between its headline.
+            slot = (reply["job_id"], reply["slot"])
+            text, footer = text.partition("\n")[0] if slot in self._slots else text, ""
+            self._slots.add(slot)
+        print("\n\n".join(filter(None, [printable(text), footer])), end="\n\n", flush=True)
 
     def live(self, frame: Json) -> None:
         if frame["type"] == "notice" and frame["text"]:

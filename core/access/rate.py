@@ -21,7 +21,7 @@ class RateLimit:
         self._forget_quiet_people(now)
         times = self._recent.setdefault(person, deque(maxlen=self._per_minute))
         if len(times) == self._per_minute and (wait := math.ceil(times[0] + _WINDOW - now)) > 0:
-            text = _("That is more than the rate limit of {limit} a minute. Send it again in {wait} s.")
+            text = _("The rate limit of {limit} a minute is reached (access.rate_per_minute). Try again in {wait} s.")
             raise RateLimited(text.format(limit=self._per_minute, wait=wait), wait)
         times.append(now)
         self._recent.move_to_end(person)

@@ -12,7 +12,8 @@ from core.operations.operation import Operation
 from core.text import nearest, suggest
 
 _COMMAND = re.compile(r"\s*(?P<mark>[/!])(?:moot\s+|moot$)?(?P<word>[^\W\d][\w-]*)?(?:\s+|$)", re.IGNORECASE)
-_LIKE_AN_ID = re.compile(r"`?(?=\w*\d)[0-9a-fA-F]{6,16}`?")
+_HELP = ("help", "--help", "—help", "-h", "?")
+_LIKE_AN_ID = re.compile(r"`?(?=\w*\d|\w{8})[0-9a-fA-F]{6,16}`?")
 _WORD = re.compile(r"(\S+)\s*")
 
 
@@ -60,6 +61,8 @@ class Commands:
         if not (command := _COMMAND.match(text)):
             raise UserError(_("I understand only commands here. `/help` lists them."))
         word, rest = _word(command), text[command.end() :]
+        if rest.strip().lower() in _HELP and word in self.words - {"help"} and "help" in self._by_name:
+            return Invocation(self._by_name["help"], {"command": word})
         if word in self._by_name:
             return _bind(self._by_name[word], rest)
         if word in self.groups:
@@ -77,6 +80,8 @@ class Commands:
                 # Text that does not fit the verb is the default verb's, unless it was plainly meant for this one.
                 if default is None or verbs[word] is default or not _reads_as_text(verbs[word], rest, error):
                     raise
+        elif word in self._by_name and not rest:
+            raise UserError(_("Did you mean `/{word}`? It is a command of its own.").format(word=word))
         elif default is None or _fits_near_verb(word, rest, verbs, default):
             known = ", ".join(f"`{verb}`" for verb in verbs)
             hint = suggest(word, verbs, f"/{group} ")
@@ -103,8 +108,11 @@ def _reads_as_text(verb: Operation, rest: str, error: UserError) -> bool:
     if not rest or rest.startswith(("--", "—")) or isinstance(error, options.MistypedOption):
         return False
     words = rest.split(maxsplit=2)
-    needs_a_word = any(parameter.required for parameter in verb.parameters.values())
-    return not ((len(words) == 1 and needs_a_word) or (len(words) <= 2 and _LIKE_AN_ID.fullmatch(words[-1])))
+    needed = next((parameter for parameter in verb.parameters.values() if parameter.required), None)
+    if len(words) > 2:
+        return True
+    slip = needed and (len(words) == 1 or words[0].lower() in needed.schema.get("enum", ()))
+    return not (slip or _LIKE_AN_ID.fullmatch(words[-1]))
 
 
 def _fits_near_verb(word: str, rest: str, verbs: Mapping[str, Operation], default: Operation) -> bool:

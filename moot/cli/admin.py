@@ -119,6 +119,8 @@ def jobs_list(status: JobStatus = None, turns: Turns = False, limit: int = 50, a
     """List recent jobs."""
     listed = call("jobs", status=status, turns=turns, limit=limit)["jobs"]
     _show(listed, as_json, "id", "kind", "status", "owner", "created_at", "title")
+    if len(listed) == limit and not as_json:
+        print(f"These are the newest {limit}; --limit shows more.", file=sys.stderr)
 
 
 @jobs.command()

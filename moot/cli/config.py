@@ -27,9 +27,21 @@ _PREAMBLE = """\
 
 @config.command()
 def get(key: str, reveal: Annotated[bool, typer.Option("--reveal", help="Show a secret.")] = False) -> None:
-    """Print the value in force for section.key."""
+    """Print the value in force for section.key, or for a whole section."""
+    from moot.app import GENERATED, load_configuration
+
+    if key in _schema().sections:
+        print_json({name: _shown(value, reveal=reveal) for name, value in _load().sections[key]})
+        return
     section, name = _schema().find(key)
-    value = _shown(getattr(_load().sections[section.section], name), reveal=reveal)
+    if (
+        generate := reveal and section.section == "http" and name in GENERATED
+    ):  # A script may ask before the first start.
+        Home.find().create()
+    value = _shown(
+        getattr(load_configuration(Home.find(), generate_secrets=generate).sections[section.section], name),
+        reveal=reveal,
+    )
     print(value if isinstance(value, str) else json.dumps(value, ensure_ascii=False))
 
 

@@ -38,13 +38,12 @@ def serve() -> None:
     """Run the channels, the HTTP API and the jobs."""
     logs.configure()
     home = Home.find()
-    with home.owned("serve", patience=1):
-        if sys.platform == "win32":
-            asyncio.run(_serve(home))
-        else:
-            import uvloop  # Only here: it would leave a terminal that it reads from non-blocking.
+    if sys.platform == "win32":
+        asyncio.run(_serve(home))
+    else:
+        import uvloop  # Only here: it would leave a terminal that it reads from non-blocking.
 
-            uvloop.run(_serve(home))
+        uvloop.run(_serve(home))
 
 
 @app.command()
@@ -71,11 +70,12 @@ def send(
 async def _serve(home: Home) -> None:
     with importing_for_good():
         from moot.app import Duty, running
+        from moot.connection import owned_by_server
 
     stop, loop = asyncio.Event(), asyncio.get_running_loop()
     for number in (signal.SIGTERM, signal.SIGINT):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
-    async with running(home, Duty.SERVE, "serve") as server:
+    async with owned_by_server(home), running(home, Duty.SERVE, "serve") as server:
         log.info("Listening on %s. For the admin token: moot config get http.token --reveal", server.url)
         await stop.wait()
         log.info("Finishing the calls in flight. Unfinished jobs go on at the next start.")

@@ -57,6 +57,8 @@ def test_a_topic_stays_as_typed_and_options_are_read_at_either_end(text, topic, 
         (f"/debate add-message hm --debate-id {ID}", "debate_add_message", {"content": "hm", "debate_id": ID}),
         ("/delegate analyst is it wise?", "delegate", {"agent": "analyst", "prompt": "is it wise?"}),
         ("/moot", "help", {}),
+        ("/debate --help", "help", {"command": "debate"}),
+        ("/jobs -h", "help", {"command": "jobs"}),
     ],
 )
 def test_a_verb_wins_when_what_follows_fits_it(text, name, arguments):
@@ -81,6 +83,8 @@ def test_a_verb_wins_when_what_follows_fits_it(text, name, arguments):
         ("/debate x --rounds many", "`rounds`: Input should be a valid integer"),
         ("/debate x --flow chaos", "'adversarial', 'free' or 'discussion'"),
         ("/debate", "Usage: `/debate TOPIC`"),
+        ("/debate stop", "Did you mean `/stop`?"),
+        ("/debate vote yes please", "Usage: `/debate vote"),
         ("/debate vote maybe", "Usage: `/debate vote"),
         ("/debate next 0123456789a", "`debate_id`"),
         ("/debate --rounds 1 --rounds 2 x", "given twice"),

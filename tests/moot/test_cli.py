@@ -77,6 +77,13 @@ async def test_serve_needs_no_file_and_generates_a_token_that_it_does_not_log(co
     assert command.home.root.stat().st_mode & 0o077 == 0
 
 
+async def test_the_token_can_be_read_before_the_first_start(command):
+    command.unset("MOOT_HTTP__TOKEN")
+    token = (await command.output("config", "get", "http.token", "--reveal")).strip()
+    await command.serve()
+    assert await command.say("hi", token=token) == "echo: hi"
+
+
 async def test_a_taken_port_is_explained(command):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         command.environment["MOOT_HTTP__PORT"] = str(taken.getsockname()[1])

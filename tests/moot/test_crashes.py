@@ -143,3 +143,17 @@ async def test_send_takes_over_when_the_server_dies_under_it(command, model):
         len(re.findall(r"\nSpeech \d+ by Seat", finished.out)),
         "Verdict: Tabs" in finished.out,
     ) == (0, 8, True)
+
+
+async def test_a_server_takes_the_home_from_a_terminal_which_becomes_its_client(command, model):
+    release = asyncio.Event()
+    model.respond = lambda seen: Say(model.play_along(seen), after=release)
+    sender = await command.spawn("send", "/debate Tabs")
+    await until(lambda: model.at_once == 5)
+    starting = asyncio.create_task(command.serve())
+    await until(lambda: (owner := command.home.owner()) and not owner.url)
+    release.set()
+    await starting
+    finished = await command.finish(sender)
+    assert (finished.status, finished.out.count("Verdict: Tabs"), len(model.requests)) == (0, 1, 19)
+    assert await command.say("hi") == "echo: hi"

@@ -58,6 +58,7 @@ def test_the_environment_overrides_the_file(load):
             {"MOOT_MODEL__NMAE": "x"},
             "MOOT_MODEL__NMAE: There is no setting `model.nmae`. Did you mean `model.name`?",
         ),
+        ("", {"MOOT_BUDGET_DAILY_USD": "1"}, "Did you mean MOOT_BUDGET__DAILY_USD"),
         ("", {"MOOT_ACCESS__ADMINS": "[oops"}, "not valid JSON"),
         ('[http]\nport = "high"', {}, "`http.port`: Input should be a valid integer"),
         ("[budget]\ndaily_usd = nan", {}, "finite"),

@@ -152,7 +152,8 @@ async def test_a_failing_seat_or_moderator_is_reported_and_the_rest_go_on(moot, 
     answer = await moot.post(f"/debate {TOPIC}")
     assert answer["status"] == "success"
     assert all(
-        part in answer["replies"][-1]["text"] for part in ("What went wrong", "opponent, Opening", "gave no summary")
+        part in answer["replies"][-1]["text"]
+        for part in ("Not everyone could take part", "opponent, Opening", "gave no summary")
     )
 
 
@@ -229,6 +230,8 @@ async def test_the_seats_can_vote_instead_of_a_jury(moot, model, method, verdict
     participants = [{"name": "lead", "weight": 3}, "junior"]
     result = await moot.result("debate_start", topic=TOPIC, flow="discussion", method=method, participants=participants)
     assert (result["verdict"], result["votes"], by(model, "a juror")) == (verdict, {"lead": "yes", "junior": "no"}, [])
+    said = (await moot.result("debate_messages"))["messages"]
+    assert (await moot.result("consensus_vote", messages=said))["yes"] == 1
     assert (await moot.result("consensus_weighted", debate_id=result["debate_id"]))["verdict"] == verdict
 
 
@@ -273,8 +276,8 @@ async def test_the_assistant_can_be_asked_about_the_verdict(moot, model):
 
 
 async def test_counting_a_debate_again_agrees_with_its_verdict(moot, model):
-    jury_that_votes(model, ["Vote: yes"] * 5, ["Vote: no"] * 5)
-    await moot.result("debate_start", topic=TOPIC)
+    jury_that_votes(model, ["Vote: yes"] * 5, ["Vote: no"] * 3 + ["Vote: yes"] * 2)
+    await moot.result("debate_start", topic=TOPIC, threshold=0.6)
     for verb in ("extract", "vote", "weighted", "deliberate"):
         assert (await moot.result(f"consensus_{verb}"))["verdict"] == "against"
     assert len(await moot.events("consensus.reached")) == 1

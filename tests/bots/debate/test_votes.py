@@ -22,7 +22,7 @@ NO = [
     "投票：反对", "投票：不同意", "投票：不赞成", "投票：否", "表决：反對", "理由如上。投票：反对",
     "> Vote: yes\nThat is wrong.\nVote: no", "Vote: no\n> Vote: yes",
     "Vote:\n- [ ] Yes\n- [x] No", 'Vote: no\nThey ended with:\n"Vote: yes"', "我的投票是：反对", "我投票反对",
-    "综上，投票：反对",
+    "综上，投票：反对", "Vote: strongly disagree", "<vote>no</vote>",
 ]  # fmt: skip
 ABSTAIN = ["Vote: abstain", "Vote: I abstain.", "投票：弃权", "**Vote:** Abstention"]
 NONE = [
