@@ -9,7 +9,7 @@ from pydantic_core import to_json
 from core.errors import Cause, CommunicationError, MootError
 from core.i18n import _
 from core.models import failures, wire
-from core.models.roster import Model
+from core.models.roster import OPENAI_URL, Model
 from core.models.types import Request
 from core.web import WebClient
 
@@ -37,7 +37,7 @@ class DirectTransport:
 
     async def _post(self, model: Model, request: Request, answer: wire.Answer) -> MootError | None:
         payload = {"model": model.id, **wire.body(request)}
-        if model.name in self._renamed_limit:
+        if model.name in self._renamed_limit or model.base_url == OPENAI_URL:
             payload["max_completion_tokens"] = payload.pop("max_tokens")
         if model.name in self._no_stream_options:
             del payload["stream_options"]

@@ -4,7 +4,6 @@ import string
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
-from core.codec import encode
 from core.models.types import Message, Request
 from core.text import cut_middle
 
@@ -31,7 +30,7 @@ def at_most(text: str) -> int:
 
 def size(request: Request, count: Callable[[str], int] = estimate) -> int:
     texts = [_text(message) for message in request.messages]
-    texts += [tool.name + tool.description + encode(tool.parameters) for tool in request.tools]
+    texts += [tool.text for tool in request.tools]
     return _PER_REQUEST + _PER_MESSAGE * len(texts) + count("".join(texts))
 
 

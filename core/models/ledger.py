@@ -20,7 +20,8 @@ Scope = Literal["daily", "user_daily", "job"]
 _INSERT = Prepared(insert(usage))
 _ADD = Prepared(
     text(
-        "INSERT INTO spending (account, tokens, usd) VALUES (:account, :tokens, :usd) ON CONFLICT (account) "
+        "INSERT INTO spending (account, tokens, usd) VALUES (:ever, :tokens, :usd), (:daily, :tokens, :usd), "
+        "(:user_daily, :tokens, :usd), (:job, :tokens, :usd) ON CONFLICT (account) "
         "DO UPDATE SET tokens = spending.tokens + excluded.tokens, usd = spending.usd + excluded.usd"
     )
 )
@@ -44,9 +45,8 @@ def record(tx: Transaction, payer: Payer, used: Usage, usd: float | None) -> Non
     """An unknown cost is stored as unknown. It adds nothing to the dollar totals, which is why caps refuse it."""
     tokens = {"input_tokens": used.input_tokens, "output_tokens": used.output_tokens}
     tx.execute(_INSERT, **vars(payer), **tokens, estimated=used.estimated, usd=usd, at=tx.now)
-    amount = {"tokens": used.input_tokens + used.output_tokens, "usd": usd or 0.0}
-    for account in (EVER, *accounts(payer.person, payer.root_id, tx.now).values()):
-        tx.execute(_ADD, account=account, **amount)
+    totals = {str(scope): account for scope, account in accounts(payer.person, payer.root_id, tx.now).items()}
+    tx.execute(_ADD, ever=EVER, **totals, tokens=used.input_tokens + used.output_tokens, usd=usd or 0.0)
 
 
 def spent(tx: Transaction, account: str) -> tuple[int, float]:

@@ -50,6 +50,8 @@ class Listing:
     price: Price | None = None
     context_tokens: int | None = None
     max_output_tokens: int | None = None
+    chat_api: bool = False
+    """Whether it is served by a chat API, rather than only by OpenAI's Responses API."""
 
 
 def look_up(provider: str, model_id: str) -> Listing:
@@ -61,7 +63,7 @@ def look_up(provider: str, model_id: str) -> Listing:
     if not entry and not (entry := _entry(table, model_id)).get("litellm_provider", "").startswith(provider):
         return Listing()
     context, output = (int(entry.get(key) or 0) or None for key in ("max_input_tokens", "max_output_tokens"))
-    return Listing(_price(entry), context, output)
+    return Listing(_price(entry), context, output, chat_api=entry["mode"] == "chat")
 
 
 def _entry(table: str, name: str) -> dict[str, Any]:

@@ -16,6 +16,7 @@ from core.redaction import protect
 from core.settings import ModelSettings
 
 EMBEDDED = "local/HuggingFaceTB/SmolLM2-1.7B-Instruct"
+OPENAI_URL = "https://api.openai.com/v1"
 
 PICKED_BY_KEY = {
     "OPENAI_API_KEY": "openai/gpt-5.4-mini",
@@ -30,6 +31,8 @@ PICKED_BY_KEY = {
 
 _OPENAI_COMPATIBLE = ("openai", "openai_like", "hosted_vllm", "lm_studio")
 _ON_OWN_HARDWARE = ("local", "ollama", "ollama_chat", "lm_studio")
+# From GPT-5.6 on, tools need the Responses API. litellm bridges to it, so those models are left to litellm.
+_TOOLS_OVER_CHAT = re.compile(r"gpt-(4|5(\.[0-5])?(-|$))")
 _ASSUMED_CONTEXT = 128_000
 _EMBEDDED_CONTEXT = 4096
 _NAME = re.compile(r"[\w.-]+/[^\s`]{1,300}|local/[^\n`]{1,300}")
@@ -117,6 +120,9 @@ class Roster:
         provider, _slash, model_id = name.partition("/")
         listing = prices.Listing() if is_embedded(name) else prices.look_up(provider, model_id)
         base_url, api_key = self._credentials(provider)
+        compatible = provider in _OPENAI_COMPATIBLE and base_url is not None
+        if provider == "openai" and not base_url and listing.chat_api and _TOOLS_OVER_CHAT.match(model_id):
+            base_url, compatible = OPENAI_URL, True
         context = listing.context_tokens or (_EMBEDDED_CONTEXT if is_embedded(name) else _ASSUMED_CONTEXT)
         if name == (self._configured or EMBEDDED):
             context = settings.context_tokens or context
@@ -129,8 +135,7 @@ class Roster:
             context_tokens=context,
             max_output_tokens=listing.max_output_tokens or context,
             price=price,
-            # OpenAI's own API goes through litellm, which knows which of its models need the Responses API.
-            direct=settings.transport == "auto" and provider in _OPENAI_COMPATIBLE and base_url is not None,
+            direct=compatible and settings.transport == "auto",
             base_url=base_url,
             api_key=api_key,
         )

@@ -1,6 +1,8 @@
 """What is sent to a model and what comes back, whichever provider serves it."""
 
+import json
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal
 
 from pydantic import JsonValue
@@ -29,6 +31,11 @@ class Tool:
     name: str
     description: str
     parameters: dict[str, JsonValue]
+
+    @cached_property
+    def text(self) -> str:
+        """About what it adds to a prompt."""
+        return self.name + self.description + json.dumps(self.parameters, separators=(",", ":"))
 
 
 @dataclass(frozen=True)

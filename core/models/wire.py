@@ -10,7 +10,7 @@ from core.errors import Cause, CommunicationError
 from core.i18n import _
 from core.models import failures
 from core.models.roster import Model
-from core.models.types import Message, Request, ToolCall, Usage
+from core.models.types import Message, Request, Tool, ToolCall, Usage
 from core.text import clean
 
 Json = Mapping[str, Any]
@@ -27,7 +27,7 @@ def body(request: Request) -> dict[str, Any]:
         "stream_options": {"include_usage": True},
     }
     if request.tools:
-        payload["tools"] = [{"type": "function", "function": vars(tool)} for tool in request.tools]
+        payload["tools"] = list(map(_tool, request.tools))
     if request.temperature is not None:
         payload["temperature"] = request.temperature
     if request.schema:
@@ -36,6 +36,11 @@ def body(request: Request) -> dict[str, Any]:
             "json_schema": {"name": "answer", "schema": request.schema},
         }
     return payload
+
+
+def _tool(tool: Tool) -> dict[str, Any]:
+    function = {"name": tool.name, "description": tool.description, "parameters": tool.parameters}
+    return {"type": "function", "function": function}
 
 
 def _alternating(messages: Iterable[Message]) -> list[Message]:

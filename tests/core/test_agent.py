@@ -109,7 +109,7 @@ async def test_an_agent_has_no_more_rights_than_its_person(start, model, lab):
     [
         (("job", '{"job_id": "abc'), "not valid JSON"),
         (("job", "[1, 2]"), "one JSON object"),
-        (("job", "[" * 5000), "nested"),
+        (("job", "[" * 70 + "]" * 70), "nested"),
         (("job", {"jobid": "0" * 12}), "Did you mean `job_id`"),
         (("no such\ntool", {}), "You have no tool"),
     ],

@@ -86,3 +86,9 @@ def test_an_answer_that_merely_shows_a_tag_is_left_alone(text):
 )
 def test_reasoning_is_found_however_it_is_marked(text):
     assert reasoning.read(text).answer == "Use `y` now"
+
+
+@pytest.mark.parametrize(("name", "direct"), [("gpt-5.4-mini", True), ("gpt-5.6", False), ("unheard-of", False)])
+async def test_openais_own_api_is_called_directly_where_chat_completions_will_do(name, direct):
+    model = await Roster(ModelSettings(name=name), {"OPENAI_API_KEY": "some-key"}).describe(f"openai/{name}")
+    assert (model.direct, model.api_key, bool(model.base_url)) == (direct, "some-key", direct)
