@@ -92,6 +92,18 @@ async def test_a_job_that_crashes_the_process_three_times_fails(command, model):
     assert await command.say("hi") == "echo: hi"
 
 
+async def test_crashes_do_not_add_up_while_a_job_gets_further(command, model):
+    job_id = None
+    for task in ("opening position", "Cross-examine:", "Rebut:"):
+        hung = hang_once(model, lambda seen, task=task: task in seen.last)
+        server = await command.serve()
+        job_id = job_id or (await command.post("/debate Tabs", wait=0))["job_id"]
+        await until(lambda hung=hung: hung)
+        await command.kill(server)
+    await command.serve()
+    assert (await command.job(job_id))["status"] == "success"
+
+
 async def test_sigterm_finishes_calls_in_flight_and_leaves_the_rest(command, model):
     server = await command.serve()
     release = asyncio.Event()
