@@ -3,10 +3,9 @@
 import json
 import re
 from dataclasses import dataclass
-from importlib.util import find_spec
-from pathlib import Path
 from typing import Any
 
+from core.models import litellm_data
 from core.models.types import Usage
 
 _LONG_PROMPT = re.compile(r"input_cost_per_token_above_(\d+)k_tokens")
@@ -56,9 +55,7 @@ class Listing:
 
 def look_up(provider: str, model_id: str) -> Listing:
     """It reads a file of some megabytes: call it off the event loop."""
-    spec = find_spec("litellm")
-    assert spec is not None and spec.origin is not None
-    table = Path(spec.origin).with_name("model_prices_and_context_window_backup.json").read_text("utf-8")
+    table = litellm_data.path("model_prices_and_context_window_backup.json").read_text("utf-8")
     entry = _entry(table, f"{provider}/{model_id}")
     if not entry and not (entry := _entry(table, model_id)).get("litellm_provider", "").startswith(provider):
         return Listing()

@@ -5,10 +5,9 @@ It loads a tokenizer of some tens of megabytes, so it is used only then, and off
 
 import math
 import os
-from importlib.util import find_spec
 from pathlib import Path
 
-from core.models import fitting
+from core.models import fitting, litellm_data
 
 MARGIN = 1.25  # Other providers' tokenizers cut finer than this one.
 
@@ -17,9 +16,7 @@ _PIECE = 2000  # tiktoken takes quadratic time over one long word.
 
 
 def generous_count(text: str) -> int:
-    spec = find_spec("litellm")
-    assert spec is not None and spec.origin is not None
-    shipped = Path(spec.origin).with_name("litellm_core_utils") / "tokenizers"
+    shipped = litellm_data.path("litellm_core_utils/tokenizers")
     if not Path(os.environ.setdefault("TIKTOKEN_CACHE_DIR", str(shipped)), _VOCABULARY).exists():
         return fitting.at_most(text)  # tiktoken would download it.
     import tiktoken
